@@ -22,10 +22,10 @@ from pathlib import Path
 import numpy as np
 
 import nuforecast as nf
+from nuforecast.analysis.engine import Engine
+from nuforecast.analysis.scenario import forecasts, one_thread
 from nuforecast.config import yaml_io
-from nuforecast.inference.sampling import BLOCK
-from nuforecast.studies.engine import Engine
-from nuforecast.studies.problem import forecasts, one_thread
+from nuforecast.inference.toys.sampling import BLOCK
 from pages import ROOT, page, table
 
 FIVE = {"fit.free": ["dm2_32", "dm2_21", "sin2_theta12", "sin2_theta13"], "reactors.correlated_error": 0.02}

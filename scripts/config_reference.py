@@ -5,8 +5,8 @@ import json
 from typing import Any, get_origin
 
 from nuforecast.config import limits
-from nuforecast.config.describe import allowed, field_type, sections, words_of
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.describe import allowed, field_type, sections, words_of
 from pages import ROOT, page, table
 
 INTRODUCTION = """# Config reference

@@ -15,16 +15,16 @@ from scipy.interpolate import RegularGridInterpolator
 from scipy.special import ndtri
 
 import nuforecast as nf
-from nuforecast.config.loading import ConfigLike
-from nuforecast.inference.search import find_minima
-from nuforecast.inference.surface import Surface
+from nuforecast.analysis.engine import Engine
+from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
+from nuforecast.analysis.scenario import confirmed, forecasts, one_thread
+from nuforecast.config.loading.load import ConfigLike
+from nuforecast.inference.minimise.search import find_minima
+from nuforecast.inference.minimise.surface import Surface
 from nuforecast.model.experiment import Experiment
 from nuforecast.plots.figures import compose
 from nuforecast.plots.layouts import Layout
 from nuforecast.plots.parameters import draw_contours
-from nuforecast.studies.engine import Engine
-from nuforecast.studies.precision import HEADLINE, QUANTITIES
-from nuforecast.studies.problem import confirmed, forecasts, one_thread
 from pages import ROOT, page, table
 
 HEADER = ["Quantity", "Reference", "Ours", "Difference", "Aim", ""]

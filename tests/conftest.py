@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import Phase, settings
 
+from nuforecast.analysis.scenario import one_thread
 from nuforecast.cli import main
-from nuforecast.studies.problem import one_thread
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=25, phases=[Phase.generate]

@@ -5,11 +5,11 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import nuforecast as nf
-from nuforecast.inference.statistics import STATISTICS, best_factor
+from nuforecast.analysis.engine import Engine
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.inference.likelihood.statistics import STATISTICS, best_factor
 from nuforecast.model.experiment import Experiment
 from nuforecast.physics.oscillation import Mixing
-from nuforecast.studies.engine import Engine
-from nuforecast.studies.problem import forecasts
 
 FAR, NORMAL, INVERTED = "detectors.far.", nf.Ordering.NORMAL, nf.Ordering.INVERTED
 EVERYTHING = {

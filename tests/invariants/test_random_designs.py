@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nuforecast as nf
+from nuforecast.analysis.scenario import forecasts
 from nuforecast.config import yaml_io
-from nuforecast.inference.search import descend
-from nuforecast.studies.problem import forecasts
+from nuforecast.inference.minimise.search import descend
 
 FAR = "detectors.far."
 

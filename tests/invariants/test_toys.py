@@ -5,10 +5,10 @@ import pytest
 from scipy.special import ndtr
 
 import nuforecast as nf
-from nuforecast.inference import ensemble
-from nuforecast.inference.search import descend
-from nuforecast.studies.engine import Engine
-from nuforecast.studies.problem import forecasts
+from nuforecast.analysis.engine import Engine
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.inference.minimise.search import descend
+from nuforecast.inference.toys import estimates
 
 FAR = "detectors.far."
 
@@ -83,9 +83,9 @@ def test_estimates_and_their_errors_on_gaussian_samples():
     for _ in range(200):
         own, other = np.sort(rng.normal(4, 4, (2, 4000)))
         found = [
-            *ensemble.moments(own).values(),
-            *(ensemble.frequentist_sigma(own, other, k) for k in (0, -1)),
-            ensemble.crossing_sigma(own, other),
+            *estimates.moments(own).values(),
+            *(estimates.frequentist_sigma(own, other, k) for k in (0, -1)),
+            estimates.crossing_sigma(own, other),
         ]
         pulls.append([(e.value - true) / e.error for e, true in zip(found, (4, 4, 0, 0, 2, 1, 1), strict=True)])
     np.testing.assert_allclose(np.mean(pulls, axis=0), 0, atol=0.3)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import nuforecast as nf
-from nuforecast.studies import engine
+from nuforecast.analysis import engine
 
 
 def stored(folder):
@@ -167,7 +167,7 @@ def test_a_failed_audit_fails_the_run_but_changes_no_toy(cli, monkeypatch):
 def test_parts_describe_their_run():
     nf.toys("juno-2013", 10, 4, out="run")
     run = json.loads(pq.read_schema(next(Path("run/toys").iterdir())).metadata[b"nuforecast"])
-    assert (run["format_version"], run["nuforecast_version"], run["settings"]["seed"]) == (1, nf.__version__, 4)
+    assert (run["format_version"], run["nuforecast_version"], run["settings"]["seed"]) == (2, nf.__version__, 4)
     assert run["config"] == nf.load_config("juno-2013").to_dict()
 
 

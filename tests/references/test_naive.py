@@ -7,10 +7,10 @@ from scipy.special import ndtr
 
 import nuforecast as nf
 from naive import BASELINE_KM, DM2_21, S12, S13, TRUE_DM2_32, Naive, poisson
+from nuforecast.analysis.engine import Engine
+from nuforecast.analysis.scenario import forecasts
 from nuforecast.model.experiment import Experiment
 from nuforecast.physics import constants, cross_section, flux, oscillation
-from nuforecast.studies.engine import Engine
-from nuforecast.studies.problem import forecasts
 
 FAR = "detectors.far."
 

@@ -15,7 +15,7 @@ from nuforecast.errors import FitError, InputError
 from nuforecast.version import __version__
 
 if TYPE_CHECKING:
-    from nuforecast.studies.result import Result
+    from nuforecast.results.base import Result
 
 Function = Callable[..., Any]
 
@@ -109,7 +109,7 @@ def show_result(result: "Result", as_json: bool) -> None:
 
 
 def exit_if_audit_failed(result: "Result") -> None:
-    if not result.summary.get("audit_passed", True):
+    if not getattr(result, "audit_passed", True):
         raise click.ClickException(
             "the audit failed: the toys' fits disagree with iminuit's, so do not quote them. A parameter that the data "
             "barely measure can cause this: see `precision`, and fix it or constrain it under `external`"

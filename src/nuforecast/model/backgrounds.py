@@ -3,8 +3,8 @@
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.detectors import Background, BackgroundTable
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.detectors import Background, BackgroundTable
 from nuforecast.errors import InputError
 from nuforecast.model.integration import require_coverage
 from nuforecast.model.readout import nominal_response

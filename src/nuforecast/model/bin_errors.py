@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.model.detector import DetectorModel
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.model import source
 from nuforecast.model.backgrounds import expected_backgrounds
 from nuforecast.model.integration import neutrino_grid

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.model.bin_errors import BinErrors, bin_errors, has_bin_errors
 from nuforecast.model.detector import DetectorModel
 from nuforecast.model.oscillator import SEARCHED, Oscillator

@@ -4,8 +4,8 @@ import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.config import limits
-from nuforecast.config.fields import EnergyTable
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.fields import EnergyTable
 from nuforecast.errors import InputError
 from nuforecast.model.readout import nominal_response
 from nuforecast.physics.cross_section import CROSS_SECTIONS

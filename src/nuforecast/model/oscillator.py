@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.model.parameters import OSCILLATION, Parameter, Registry
 from nuforecast.ordering import Ordering
 from nuforecast.physics.flux import MAX_ENERGY_MEV

@@ -8,7 +8,7 @@ import numpy as np
 
 from nuforecast.arrays import Array, Indices
 from nuforecast.config import limits
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 
 OSCILLATION = "oscillation"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.detectors import Detector, NonlinearityTable
 from nuforecast.config.files import reactor_table
+from nuforecast.config.schema.detectors import Detector, NonlinearityTable
 from nuforecast.model.parameters import Registry, Systematic
 from nuforecast.model.tangents import Tangent
 from nuforecast.physics import response

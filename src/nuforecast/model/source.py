@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.config.fields import ShapeError
 from nuforecast.config.files import reactor_table
-from nuforecast.config.reactors import FluxTable, Reactors
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.fields import ShapeError
+from nuforecast.config.schema.reactors import FluxTable, Reactors
 from nuforecast.errors import InputError
 from nuforecast.model.parameters import Systematic
 from nuforecast.physics.flux import FLUX_MODELS, fissions_per_second, spline_basis

@@ -9,8 +9,8 @@ from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
 from nuforecast.plots.layouts import Layout, layouts
 from nuforecast.plots.style import COLUMN_IN, PAGE_IN, StyledFigure, require_style, styled
-from nuforecast.studies.result import Result
-from nuforecast.studies.saving import PathLike, save_result
+from nuforecast.results.base import Result
+from nuforecast.results.files import PathLike, save_result
 
 
 def compose(layout: Layout, style: str = "journal") -> Figure:

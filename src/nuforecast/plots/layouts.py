@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from nuforecast.ordering import Ordering
 from nuforecast.plots import distributions, parameters, scans, spectra
 from nuforecast.plots.style import GREY, legend, literal
+from nuforecast.results.base import Result
 from nuforecast.studies.paper import formula_tables
-from nuforecast.studies.result import Result
 
 Panel = Callable[[Axes], None]
 _MOST_CURVES, _MOST_SLICES = 8, 24

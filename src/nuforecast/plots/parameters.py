@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.container import BarContainer
 from scipy.special import ndtr
 
+from nuforecast.analysis.quantities import EV2_EXPONENTS
 from nuforecast.plots.style import COLOURS, DELTA_CHI2, GREY, SYMBOLS, bar, legend, line, literal, log_ticks
-from nuforecast.studies.precision import EV2_EXPONENTS
 
 _UNITS = {key: (10.0**power, f" ($10^{{{power}}}$ eV$^2$)") for key, power in EV2_EXPONENTS.items()}
 _CONTOUR_LEVELS = -2 * np.log(2 * ndtr(-np.arange(1, 4)))  # 1, 2 and 3σ for two parameters

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from nuforecast.config import yaml_io
-from nuforecast.config.loading import ConfigLike, load_config
+from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.errors import InputError
 from nuforecast.plots.figures import compose, write_figure, write_figures
 from nuforecast.plots.style import COLOURS, require_style
@@ -16,10 +16,10 @@ from nuforecast.reports import hepdata as hepdata_export
 from nuforecast.reports import latex, tables, words
 from nuforecast.reports.dossier import Dossier
 from nuforecast.reports.exhibits import Exhibit, exhibits
+from nuforecast.results.base import Result
+from nuforecast.results.files import PathLike, load_result, make_folder, write_csv
+from nuforecast.runs.workers import Workers, WorkersLike
 from nuforecast.studies.arguments import require_toys
-from nuforecast.studies.result import Result
-from nuforecast.studies.saving import PathLike, load_result, make_folder, write_csv
-from nuforecast.studies.workers import Workers, WorkersLike
 
 _LONG_TABLE_ROWS = 40
 
@@ -87,26 +87,7 @@ def _write(source: Path, out: Path, style: str, hepdata: bool) -> Result:
     if hepdata:
         hepdata_export.export(figures, title, make_folder(out / "hepdata"))
 
-    summary = {
-        "configs": [
-            {"name": d.label, **{study: d[study].summary for study in ("sensitivity", "precision", "toys")}}
-            for d in designs
-        ],
-        "figures": [exhibit.name for exhibit in figures],
-        "audit_passed": all(design["toys"].audit_passed for design in designs),
-    }
-    notes = [f"The toys of {design.label} failed their audit." for design in designs if not design["toys"].audit_passed]
-    return Result(
-        "report",
-        title,
-        summary,
-        {"sensitivity": sheets[0].numbers},
-        (sheets[0].shown,),
-        (
-            *notes,
-            f"Open {out / 'index.html'}",
-        ),
-    )
+    return tables.outcome(title, designs, [exhibit.name for exhibit in figures], out / "index.html")
 
 
 def report(

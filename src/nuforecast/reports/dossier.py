@@ -9,20 +9,20 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from nuforecast.config.schema import Config
+from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.model.oscillator import SEARCHED
-from nuforecast.studies.axes import current_value, full_key
-from nuforecast.studies.budget import budget
-from nuforecast.studies.precision import precision
-from nuforecast.studies.profile import profile
-from nuforecast.studies.result import Result
-from nuforecast.studies.saving import load_result, replacing, require_format, save_result, stamp
-from nuforecast.studies.scan import scan
-from nuforecast.studies.sensitivity import sensitivity
-from nuforecast.studies.spectrum import spectrum
-from nuforecast.studies.toys import toys
-from nuforecast.studies.workers import Workers
+from nuforecast.results.base import Result
+from nuforecast.results.files import load_result, replacing, require_format, save_result, stamp
+from nuforecast.runs.workers import Workers
+from nuforecast.studies.asimov.budget import budget
+from nuforecast.studies.asimov.precision import precision
+from nuforecast.studies.asimov.profile import profile
+from nuforecast.studies.asimov.sensitivity import sensitivity
+from nuforecast.studies.asimov.spectrum import spectrum
+from nuforecast.studies.design.axes import current_value, full_key
+from nuforecast.studies.design.scan import scan
+from nuforecast.studies.toys.run import toys
 from nuforecast.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "iminuit")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from nuforecast.analysis.measures import SIGMA_LEVELS
 from nuforecast.inference import significance
 from nuforecast.ordering import Ordering
 from nuforecast.plots import distributions, parameters, scans, spectra
@@ -15,9 +16,8 @@ from nuforecast.plots.layouts import Layout, layouts
 from nuforecast.plots.style import legend, line, literal
 from nuforecast.reports.dossier import Dossier, file_suffix
 from nuforecast.reports.words import BAYESIAN, assumptions
-from nuforecast.studies.measures import SIGMA_LEVELS
-from nuforecast.studies.result import stacked
-from nuforecast.studies.toy_summary import BANDS
+from nuforecast.results.base import stacked
+from nuforecast.studies.toys.summary import BANDS
 
 # For each study: the table behind its figures.
 _OWN_TABLES = {"spectrum": "spectra", "profile": "profiles", "toys": "histogram", "budget": "budget"}

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from nuforecast.config.compare import inputs
+from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
+from nuforecast.config.schema.compare import inputs
 from nuforecast.ordering import Ordering
 from nuforecast.reports.dossier import Dossier, file_suffix, letter
-from nuforecast.studies.measures import EQUATIONS, MEASURE_ROWS
-from nuforecast.studies.precision import HEADLINE, QUANTITIES
-from nuforecast.studies.result import number, percent, stacked, text_table
+from nuforecast.results.base import Result, number, percent, stacked, text_table
+from nuforecast.studies.asimov.convert import EQUATIONS, MEASURE_ROWS
 
 _LONGEST_VALUE = 28
 
@@ -109,3 +110,28 @@ def macros(dossiers: list[Dossier]) -> dict[str, str]:
             )
         found |= {f"nf{name}{letter(i, dossiers).upper()}": text for name, text in own.items()}
     return found
+
+
+def outcome(title: str, designs: list[Dossier], figures: list[str], page: Path) -> Result:
+    """What `report` returns."""
+    headline = next(sheets(designs))
+    summary = {
+        "configs": [
+            {"name": d.label, **{study: d[study].summary for study in ("sensitivity", "precision", "toys")}}
+            for d in designs
+        ],
+        "figures": figures,
+        "audit_passed": all(design["toys"].audit_passed for design in designs),
+    }
+    notes = [f"The toys of {design.label} failed their audit." for design in designs if not design["toys"].audit_passed]
+    return Result(
+        "report",
+        title,
+        summary,
+        {"sensitivity": headline.numbers},
+        (headline.shown,),
+        (
+            *notes,
+            f"Open {page}",
+        ),
+    )

@@ -1,12 +1,12 @@
 """A config and its results in plain words."""
 
-from nuforecast.config.loading import true_config
-from nuforecast.config.schema import Config
+from nuforecast.analysis.quantities import QUANTITIES
+from nuforecast.config.loading.load import true_config
+from nuforecast.config.schema.config import Config
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import FLUX_MODELS
 from nuforecast.reports.dossier import Dossier
-from nuforecast.studies.precision import QUANTITIES
 
 BAYESIAN = "the median Bayesian one, one-sided, with equal priors (Eq. 13 of arXiv:1305.5150)"
 _METHODS = (

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.status import external_notes
 from nuforecast.config import yaml_io
 from nuforecast.config.files import preset_files, read_text
-from nuforecast.config.inline import published_measurements
-from nuforecast.config.loading import Changes, ConfigLike, load_config
-from nuforecast.config.schema import Config
+from nuforecast.config.loading.inline import published_measurements
+from nuforecast.config.loading.load import Changes, ConfigLike, load_config
+from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.model.parameters import OSCILLATION
 from nuforecast.ordering import Ordering
-from nuforecast.studies.problem import forecasts
-from nuforecast.studies.result import Result
-from nuforecast.studies.saving import PathLike, make_folder
-from nuforecast.studies.status import external_notes
+from nuforecast.results.base import Result
+from nuforecast.results.files import PathLike, make_folder
 
 
 def presets() -> Result:

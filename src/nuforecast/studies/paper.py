@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nuforecast.config.loading import load_config
+from nuforecast.analysis.measures import SIGMA_LEVELS
+from nuforecast.config.loading.load import load_config
 from nuforecast.inference import significance
 from nuforecast.ordering import Ordering
-from nuforecast.studies.measures import SIGMA_LEVELS
-from nuforecast.studies.result import Result, number, percent
-from nuforecast.studies.sensitivity import sensitivity
-from nuforecast.studies.toys import toys
-from nuforecast.studies.workers import WorkersLike
+from nuforecast.results.base import Result, number, percent
+from nuforecast.runs.workers import WorkersLike
+from nuforecast.studies.asimov.sensitivity import sensitivity
+from nuforecast.studies.toys.run import toys
 
 # Each curve: its figure, label, preset and true δ, and the paper's Δχ², median σ and success rate.
 CASES = {

@@ -1,0 +1,1 @@
+"""From presets, YAML files and changes to a validated config."""

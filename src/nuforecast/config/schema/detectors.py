@@ -1,0 +1,224 @@
+"""The schema of a detector."""
+
+import itertools
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from nuforecast.arrays import Array
+from nuforecast.config import limits
+from nuforecast.config.schema.fields import (
+    Baseline,
+    Conflict,
+    Energy,
+    EnergyTable,
+    Flag,
+    Fraction,
+    Free,
+    Integer,
+    NonNegative,
+    Number,
+    OneOf,
+    RelativeError,
+    Section,
+    ShapeError,
+    Text,
+    key,
+    require_plain_names,
+)
+from nuforecast.config.schema.reactors import Placed
+from nuforecast.physics.backgrounds import SHAPES
+from nuforecast.physics.constants import PROMPT_OFFSET_MEV
+from nuforecast.physics.exposure import free_protons
+
+CURVES = ("none", "daya-bay")
+
+Axis = Annotated[str, OneOf(["visible", "neutrino"])]
+ShapeName = Annotated[str, OneOf(SHAPES)]
+CurveName = Annotated[str, OneOf(CURVES)]
+Count = Annotated[Integer, Field(ge=1, le=limits.BINS)]
+Protons = Annotated[Number, Field(ge=1e24, le=1e37)]
+SmallError = Annotated[Number, Field(ge=0, le=0.1)]
+
+
+class Resolution(Section):
+    """σ/E = scale × √(a²/E + b² + c²/E²), with E the visible energy in MeV."""
+
+    a: Number = key("Photon statistics", ge=0, le=0.3)
+    b: Number = key("The constant term", 0, ge=0, le=0.2)
+    c: Number = key("Dark noise", 0, ge=0, le=0.2)
+    scale: Number = key("Multiplies all three, and their errors", 1, ge=0, le=10)
+    a_error: SmallError = key("Absolute error of a", 0)
+    b_error: SmallError = key("Absolute error of b", 0)
+    c_error: SmallError = key("Absolute error of c", 0)
+
+
+class Segment(Section):
+    """Equal bins from the end of the segment before."""
+
+    max_mev: Energy = key("Where the segment ends")
+    count: Count = key("Its bins")
+
+
+class Bins(Section):
+    """Uniform (`min_mev`, `max_mev`, `count`), piecewise (`min_mev`, `segments`) or listed (`edges_mev`).
+
+    Uniform bins take what is not given from 0.8 to 9 MeV in 410 bins.
+    """
+
+    axis: Axis = key("`neutrino` is the smeared visible energy plus 0.782 MeV", "visible")
+    min_mev: Energy | None = key("The lowest edge", None)
+    max_mev: Energy | None = key("The highest edge", None)
+    count: Count | None = key("The number of equal bins", None)
+    segments: tuple[Segment, ...] | None = key("Runs of equal bins", None, min_length=1, max_length=100)
+    edges_mev: tuple[Energy, ...] | None = key("Every edge", None, min_length=2, max_length=limits.BINS + 1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _uniform_defaults(cls, data: Any) -> Any:
+        if isinstance(data, dict) and not (data.get("segments") or data.get("edges_mev")):
+            return {"min_mev": 0.8, "max_mev": 9.0, "count": 410} | data
+        return data
+
+    @model_validator(mode="after")
+    def _edges(self) -> Self:
+        given = self.given("min_mev", "max_mev", "count", "segments", "edges_mev")
+        if given not in (["min_mev", "max_mev", "count"], ["min_mev", "segments"], ["edges_mev"]):
+            raise Conflict(
+                "give min_mev, max_mev and count; or min_mev and segments; or edges_mev alone. "
+                f"Found {', '.join(given) or 'none'}; set the others to null"
+            )
+        if (count := sum(segment.count for segment in self.segments or ())) > limits.BINS:
+            raise Conflict(f"makes {count:,} bins; allowed: at most {limits.BINS:,}", "segments")
+        corners = self.edges_mev or [self.min_mev or 0.0, *(segment.max_mev for segment in self._runs())]
+        for low, high in itertools.pairwise(corners):
+            if high <= low:
+                raise Conflict(
+                    f"edges must increase, but {high:g} follows {low:g}", "max_mev" if self.count else given[-1]
+                )
+        return self
+
+    def _runs(self) -> tuple[Segment, ...]:
+        return self.segments or (Segment.model_construct(max_mev=self.max_mev or 0.0, count=self.count or 0),)
+
+    def edges(self) -> Array:
+        """In MeV, on `axis`."""
+        if self.edges_mev:
+            return np.array(self.edges_mev)
+        edges = np.array([self.min_mev])
+        for segment in self._runs():
+            edges = np.append(edges, np.linspace(edges[-1], segment.max_mev, segment.count + 1)[1:])
+        return edges.round(12)
+
+    def visible_edges(self) -> Array:
+        return self.edges() - (PROMPT_OFFSET_MEV if self.axis == "neutrino" else 0)
+
+
+class BinToBin(Section):
+    """An independent error in every bin, which scales as √(`width_mev` / the bin's width)."""
+
+    error: Fraction | tuple[Fraction, ...] = key("One relative error, or one for each of `energy_mev`")
+    width_mev: Number = key("The bin width at which `error` is quoted", gt=0, le=10)
+    energy_mev: tuple[Energy, ...] | None = key("Visible energies; the error is constant beyond the ends", None)
+
+    @model_validator(mode="after")
+    def _table(self) -> Self:
+        errors, energies = self.error if isinstance(self.error, tuple) else (), self.energy_mev or ()
+        if len(errors) != len(energies) or self.error == ():
+            raise Conflict(f"lists {len(errors)} errors for {len(energies)} values of energy_mev", "error")
+        if any(high <= low for low, high in itertools.pairwise(energies)):
+            raise Conflict("must increase", "energy_mev")
+        return self
+
+    def in_bins(self, visible_edges_mev: Array) -> Array:
+        centres = (visible_edges_mev[1:] + visible_edges_mev[:-1]) / 2
+        error = np.interp(centres, self.energy_mev or [0.0], np.atleast_1d(self.error))
+        return error * np.sqrt(self.width_mev / np.diff(visible_edges_mev))
+
+
+class BackgroundTable(EnergyTable):
+    """A spectrum in visible energy, after the detector's response."""
+
+    density: tuple[NonNegative, ...] = key("Events per MeV, in any normalisation; interpolated linearly")
+    zero_outside: Flag = key("Take it as zero where the table does not reach", False)
+
+
+class Background(Section):
+    """One background."""
+
+    shape: ShapeName | BackgroundTable = key("A built-in shape, or a table's file")
+    rate_per_day: Number = key("Per live day, after cuts, within `range_mev`", ge=0, le=1e7)
+    at_protons: Protons | None = key(
+        "The target for which the rate holds; it scales with the target. Default: the one in force where "
+        "the rate is given",
+        None,
+    )
+    range_mev: tuple[Energy, Energy] = key("The visible energies over which the rate is quoted", (0.7, 12))
+    rate_error: Fraction = key("Relative error of the rate", 0)
+    bin_to_bin: BinToBin | None = key("The error of its shape", None)
+
+    @model_validator(mode="after")
+    def _range(self) -> Self:
+        if self.range_mev[1] <= self.range_mev[0]:
+            raise Conflict("must increase", "range_mev")
+        return self
+
+
+class NonlinearityTable(EnergyTable):
+    """Against the energy that the positron deposits, annihilation included."""
+
+    ratio: tuple[Annotated[Number, Field(ge=0.5, le=1.5)], ...] = key("Visible over deposited energy")
+
+
+class Polynomial(Section):
+    """An uncertain non-linearity: Legendre polynomials 1 to `degree`, over 1 to 9 MeV."""
+
+    degree: Integer = key("The highest order; order 0 is `energy_scale_error`", ge=1, le=8)
+    error: SmallError | Free = key("Of each coefficient, as a fraction of the energy")
+
+
+class Nonlinearity(Section):
+    """Visible energy = deposited energy × curve × distortion."""
+
+    curve: CurveName | NonlinearityTable = key("A built-in curve, or a table's file", "none")
+    distortion: tuple[Annotated[Number, Field(ge=-0.2, le=0.2)], ...] = key(
+        "c0, c1, … of a fixed factor 1 + Σ ck (E/MeV)^k, most useful under `truth`", (), max_length=8
+    )
+    pulls: Number = key("Times Daya Bay's four pull curves; 1 is as released", 0, ge=0, le=10)
+    pinned_mev: Annotated[Number, Field(ge=1.022, le=12)] | None = key("Calibration energy at which pulls vanish", None)
+    polynomial: Polynomial | None = key("A free or constrained polynomial", None)
+
+
+class Detector(Placed):
+    """One detector. Give `protons`, or `mass_kton` and `proton_mass_fraction`."""
+
+    mass_kton: Annotated[Number, Field(gt=0, le=5000)] | None = key("Target mass", None)
+    proton_mass_fraction: Annotated[Number, Field(gt=0, le=1)] | None = key("Free protons, by mass", None)
+    protons: Protons | None = key("Free protons in the target", None)
+    efficiency: Number = key("Of the signal selection", 1, gt=0, le=1)
+    efficiency_error: RelativeError | Free = key("Its relative error", 0)
+    resolution: Resolution = key("Energy resolution")
+    energy_scale_error: SmallError = key("Relative error of the energy scale", 0)
+    nonlinearity: Nonlinearity = key("Energy non-linearity", Nonlinearity())
+    bins: Bins = key("The fit's bins", Bins())
+    bin_to_bin: BinToBin | None = key("On the signal", None)
+    shape_errors: dict[Text, ShapeError] = key("Your own efficiency systematics, by name", {})
+    backgrounds: dict[Text, Background] = key("By name", {}, max_length=100)
+    cores: tuple[Text, ...] | None = key("The cores that it sees. Default: all", None, min_length=1)
+    baselines_km: dict[Text, Baseline] | None = key("Its own baseline to each core that it sees", None)
+    mean_baseline_km: Baseline | None = key("Moves the cores that are not remote to this power-weighted mean", None)
+    baseline_spread: Number = key("Multiplies those cores' offsets from their mean", 1, ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _target(self) -> Self:
+        if self.require_one("protons", "mass_kton") == "mass_kton" and self.proton_mass_fraction is None:
+            raise Conflict("needs proton_mass_fraction beside it", "mass_kton")
+        if self.protons and self.proton_mass_fraction:
+            raise Conflict("goes with mass_kton; set it or protons to null", "proton_mass_fraction")
+        require_plain_names(self.backgrounds, "backgrounds")
+        return self
+
+    @property
+    def target_protons(self) -> float:
+        return self.protons or free_protons(self.mass_kton or 0, self.proton_mass_fraction or 0)

@@ -1,0 +1,141 @@
+"""The schema of the source."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from nuforecast.config import limits
+from nuforecast.config.schema.fields import (
+    Altitude,
+    Baseline,
+    Conflict,
+    EnergyTable,
+    Flag,
+    Fraction,
+    Free,
+    Latitude,
+    Longitude,
+    NonNegative,
+    Number,
+    OneOf,
+    RelativeError,
+    Section,
+    ShapeError,
+    Text,
+    key,
+)
+from nuforecast.physics.flux import FLUX_MODELS, ISOTOPES, Tabulated
+from nuforecast.physics.geometry import Place
+
+FluxName = Annotated[str, OneOf(FLUX_MODELS)]
+
+
+class FissionFractions(Section):
+    """Shares of the fissions, which sum to one."""
+
+    u235: Fraction = key("U235", 0)
+    u238: Fraction = key("U238", 0)
+    pu239: Fraction = key("Pu239", 0)
+    pu241: Fraction = key("Pu241", 0)
+
+    @model_validator(mode="after")
+    def _sum(self) -> Self:
+        if abs(sum(self.shares) - 1) > 2.001e-3:  # four values rounded to three digits
+            raise Conflict(
+                f"{' + '.join(f'{s:g}' for s in self.shares)} sum to {sum(self.shares):g}; allowed: a sum of 1"
+            )
+        return self
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        return self.u235, self.u238, self.pu239, self.pu241
+
+
+class Placed(Section):
+    latitude_deg: Latitude | None = key("North is positive", None)
+    longitude_deg: Longitude | None = key("East is positive", None)
+    altitude_m: Altitude = key("Above the WGS 84 ellipsoid", 0)
+
+    @model_validator(mode="after")
+    def _both(self) -> Self:
+        if len(self.given("latitude_deg", "longitude_deg")) == 1:
+            raise Conflict("give both latitude_deg and longitude_deg")
+        return self
+
+    @property
+    def place(self) -> Place | None:
+        if self.latitude_deg is None or self.longitude_deg is None:
+            return None
+        return self.latitude_deg, self.longitude_deg, self.altitude_m
+
+
+class Core(Placed):
+    """One core, or a distant site taken as one."""
+
+    power_gw: Number = key("Thermal power", ge=0, le=500)
+    baseline_km: Baseline | None = key("Used where the core and the detector do not both have coordinates", None)
+    load_factor: Fraction = key("Mean power over nominal", 1)
+    fission_fractions: FissionFractions | None = key("In place of those of `reactors`", None)
+    remote: Flag | None = key("Stays put when a baseline is moved. Default: if over twice as far as the nearest", None)
+
+
+class FluxTable(EnergyTable):
+    """Antineutrinos per MeV per fission: `flux` for the whole fuel, or the four isotopes."""
+
+    flux: tuple[NonNegative, ...] | None = key("For the whole fuel", None)
+    u235: tuple[NonNegative, ...] | None = key("U235", None)
+    u238: tuple[NonNegative, ...] | None = key("U238", None)
+    pu239: tuple[NonNegative, ...] | None = key("Pu239", None)
+    pu241: tuple[NonNegative, ...] | None = key("Pu241", None)
+    zero_outside: Flag = key("Take the flux as zero where the table does not reach", False)
+
+    @model_validator(mode="after")
+    def _yield(self) -> Self:
+        if self.given("flux", *ISOTOPES) not in (["flux"], list(ISOTOPES)):
+            raise Conflict(f"give either flux, or all of {', '.join(ISOTOPES)}")
+        energy = np.linspace(1.8, 10, 821)
+        per_fission = float(np.trapezoid(self.spectra().exponential(energy), energy).mean())
+        if not 0.1 < per_fission < 10:
+            raise Conflict(
+                f"holds {per_fission:.3g} antineutrinos per fission above 1.8 MeV, where a reactor has about 2; "
+                "the unit must be per MeV per fission, without the cross section"
+            )
+        return self
+
+    def spectra(self) -> Tabulated:
+        return self.curves(*(["flux"] * len(ISOTOPES) if self.flux else ISOTOPES))
+
+
+class Correction(Section):
+    """An excess over the flux model, from the tables in `reactor_data/`."""
+
+    scale: Number = key("Times the tabulated excess", 1, ge=0, le=10)
+    error: Fraction = key("Relative error of the excess", 0)
+
+
+class FreeSpectrum(Section):
+    """A factor on the source spectrum, a cubic spline whose points the fit moves."""
+
+    step_mev: Number = key(
+        "The points' spacing at 1.8 MeV; it grows like a resolution, as √E visible", 0.04, ge=0.01, le=1
+    )
+    max_mev: Number = key("The last free point; the factor is constant above", 8, ge=4, le=10)
+    error: RelativeError | Free = key("A prior on the factor at each", "free")
+
+
+class Reactors(Section):
+    """The source, which all detectors share."""
+
+    flux: FluxName | FluxTable = key("A flux model, or a table's file", "daya-bay")
+    fission_fractions: FissionFractions = key(
+        "For cores without their own", FissionFractions(u235=0.58, u238=0.07, pu239=0.30, pu241=0.05)
+    )
+    cores: dict[Text, Core] = key("By name, or a table's file", min_length=1, max_length=limits.CORES)
+    duty_cycle: Number = key("Share of the time at power; backgrounds do not scale with it", 1, gt=0, le=1)
+    non_equilibrium: Correction | None = key("Long-lived fission products", None)
+    spent_fuel: Correction | None = key("Fuel stored at the plants", None)
+    correlated_error: RelativeError | Free = key("On the rate of all cores together", 0)
+    uncorrelated_error: Annotated[Number, Field(ge=0, le=0.2)] = key("On the rate of each core", 0)
+    shape_errors: dict[Text, ShapeError] = key("Your own spectrum systematics, by name", {})
+    free_spectrum: FreeSpectrum | None = key("Let the data fix the spectrum", None)

@@ -1,0 +1,1 @@
+"""The χ²: counts, bin-to-bin errors and constraints."""

@@ -1,0 +1,1 @@
+"""The global search, the batched descent and iminuit."""

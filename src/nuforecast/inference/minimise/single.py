@@ -1,0 +1,73 @@
+"""The fit when |Δm²32| is the only parameter: one matrix product, then interpolation between the nodes."""
+
+import numpy as np
+
+from nuforecast.arrays import Array
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood
+from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
+from nuforecast.inference.minimise.search import Minima
+from nuforecast.inference.minimise.surface import local_minima
+from nuforecast.ordering import Ordering
+
+_REACH = 5  # nodes on each side: the interpolation is of order ten
+_STENCIL = np.arange(-_REACH, _REACH + 1)
+_TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
+_POWERS = np.arange(len(_STENCIL))
+_TRIALS = np.linspace(-1, 1, 33)
+_AT_TRIALS = np.vander(_TRIALS, len(_STENCIL), increasing=True) @ _TO_POWERS
+
+
+def is_single(likelihood: Likelihood) -> bool:
+    return likelihood.model.searches and len(likelihood.step) == 1 and not likelihood.bin_errors
+
+
+class SingleProfile:
+    def __init__(self, likelihood: Likelihood, reference: Array) -> None:
+        """χ² is computed relative to that of the counts `reference`, which keeps its sums small."""
+        self._likelihood, self._reference = likelihood, np.maximum(reference, MIN_EXPECTED)
+        model, statistic = likelihood.model, likelihood.statistic
+        self._nodes, self._step = model.nodes, model.nodes[1] - model.nodes[0]
+        padded = self._nodes[0] + self._step * np.arange(-_REACH, len(self._nodes) + _REACH)
+        expected = np.vstack([model.sweep(model.nominal(o), o, _REACH) for o in Ordering]).clip(MIN_EXPECTED)
+        self._constant = statistic.linear * (expected - self._reference).sum(axis=1)
+        self._tables = []
+        for f, g in statistic.factors:  # with both factors small, single precision is enough for their product
+            table, centre = (g(expected) - g(self._reference)).T, f(self._reference)
+            self._constant += centre @ table
+            self._tables.append((f, centre, table.astype(model.fast_dtype)))
+        self._residuals = {o: likelihood.residuals(padded[:, None], o)[0] for o in Ordering}
+
+    def fit(self, data: Data) -> dict[Ordering, Minima]:
+        """The global minimum of each row."""
+        counts = data.counts.astype(float, copy=False)
+        curves = self._constant
+        for f, centre, table in self._tables:
+            curves = curves + (f(counts) - centre).astype(table.dtype) @ table
+        base = self._likelihood.statistic.chi2(counts, self._reference).sum(axis=1)
+        fits = {}
+        for ordering, own in zip(Ordering, np.hsplit(curves, 2), strict=True):
+            for i, external in enumerate(self._likelihood.externals[ordering]):
+                own = own + external.penalty(self._residuals[ordering][:, i] - data.shifts[:, i, None])[0]
+            fits[ordering] = self._lowest(own, base)
+        return fits
+
+    def _lowest(self, curves: Array, base: Array) -> Minima:
+        inner = curves[:, _REACH:-_REACH]
+        rows, nodes = local_minima(inner)
+        # Between nodes a curve dips by less than its rise to the higher neighbour, which rules out most minima.
+        left, middle, right = (curves[rows, nodes + _REACH + side] for side in (-1, 0, 1))
+        keep = 2 * middle - np.maximum(np.maximum(left, right), middle) <= inner.min(axis=1)[rows]
+        rows, nodes = rows[keep], nodes[keep]
+        stencils = curves[rows[:, None], nodes[:, None] + _POWERS]
+
+        low, high = np.where(nodes == 0, 0.0, -1.0), np.where(nodes == len(self._nodes) - 1, 0.0, 1.0)
+        offset = np.clip(_TRIALS[(stencils @ _AT_TRIALS.T).argmin(axis=1)], low, high)
+        coefficients = stencils @ _TO_POWERS.T
+        powers = np.vander(offset, len(_POWERS), increasing=True)
+        slope = np.einsum("rp,rp,p->r", coefficients[:, 1:], powers[:, :-1], _POWERS[1:])
+        curvature = np.einsum("rp,rp,p->r", coefficients[:, 2:], powers[:, :-2], _POWERS[2:] * _POWERS[1:-1])
+        reach = _TRIALS[1] - _TRIALS[0]
+        offset = np.clip(offset - np.clip(slope / np.maximum(curvature, 1e-12), -reach, reach), low, high)
+        chi2 = np.einsum("rp,rp->r", coefficients, np.vander(offset, len(_POWERS), increasing=True)) + base[rows]
+        found = Minima(rows, (self._nodes[nodes] + offset * self._step)[:, None], chi2, np.isfinite(chi2))
+        return Minima.of((rows, found)).best()

@@ -1,0 +1,1 @@
+"""How Δχ² varies from one experiment to the next."""

@@ -1,0 +1,89 @@
+"""Drawing toys, in blocks that depend only on the seed, the truth and the block's number."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import logsumexp
+
+from nuforecast.arrays import Array
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood
+from nuforecast.model.experiment import Experiment
+from nuforecast.ordering import Ordering
+
+BLOCK = 250  # toys; part of the stored format, since it decides which toy a seed gives
+
+
+class Ensemble(StrEnum):
+    FIXED_TRUTH = "fixed-truth"  # the constraints' centres are drawn about the truth
+    DRAWN_TRUTH = "drawn-truth"  # the truth is drawn from the constraints, whose centres stay nominal
+
+
+@dataclass(frozen=True)
+class Tilts:
+    """A mixture to sample from in place of the truth. Each component scales the counts and shifts the pulls."""
+
+    shares: Array  # (components,)
+    log_ratios: Array  # (components, bins)
+    pulls: Array  # (components, constraints + bin-to-bin pulls)
+
+    def weights(self, counts: Array, expected: Array, pulls: Array) -> Array:
+        """The exact ratio of the true density to the mixture's."""
+        log_ratio = counts @ self.log_ratios.T - expected @ np.expm1(self.log_ratios).T
+        log_ratio += pulls @ self.pulls.T - (self.pulls**2).sum(axis=1) / 2
+        return np.exp(-logsumexp(log_ratio, b=self.shares, axis=1))
+
+
+@dataclass(frozen=True)
+class Sampler:
+    likelihood: Likelihood
+    truth: Ordering
+    true_model: Experiment
+    true_values: Array
+    asimov: Data
+    seed: int
+    ensemble: Ensemble = Ensemble.FIXED_TRUTH
+    tilts: Tilts | None = None
+
+    def block(self, number: int) -> tuple[Data, Array]:
+        """The toys, and their weights."""
+        rng = np.random.default_rng(
+            np.random.SeedSequence(self.seed, spawn_key=(list(Ordering).index(self.truth) + 1, number))
+        )
+        likelihood, constraints = self.likelihood, self.likelihood.constraints
+        # In either ensemble, a pull is the truth minus the constraint's centre, in σ.
+        pulls = rng.standard_normal((BLOCK, constraints + likelihood.bin_pulls))
+        if self.tilts:
+            component = rng.choice(len(self.tilts.shares), BLOCK, p=self.tilts.shares)
+            pulls += self.tilts.pulls[component]
+        residuals, bin_pulls = pulls[:, :constraints].copy(), pulls[:, constraints:]
+        for i, external in enumerate(likelihood.externals[self.truth], len(likelihood.priors)):
+            residuals[:, i] = external.residual(pulls[:, i])
+
+        if self.ensemble == Ensemble.FIXED_TRUTH:
+            expected, shifts = self.asimov.counts[0], (self.asimov.shifts - residuals, -bin_pulls)
+        else:
+            expected, shifts = self._drawn_truths(residuals, bin_pulls), (0 * residuals, 0 * bin_pulls)
+        mean = expected * np.exp(self.tilts.log_ratios)[component] if self.tilts else expected
+        counts = rng.poisson(mean, (BLOCK, self.asimov.counts.shape[1])).astype(float)
+        return Data(counts, *shifts), self.tilts.weights(counts, expected, pulls) if self.tilts else np.ones(BLOCK)
+
+    def _drawn_truths(self, residuals: Array, bin_pulls: Array) -> Array:
+        """Move the constrained parameters by least squares, so that two measurements of one thing combine."""
+        likelihood, model, true_model = self.likelihood, self.likelihood.model, self.true_model
+        drawn = np.flatnonzero([p.constrained or p.name in model.oscillator.measured for p in model.parameters])
+        widths, steps = likelihood.widths(self.truth), likelihood.step[drawn]
+        jacobian = likelihood.residual_jacobian(model.nominal(self.truth)[None], self.truth)[0, drawn]
+        changes = (residuals / widths) @ np.linalg.pinv(steps[:, None] * jacobian / widths) * steps
+
+        values = np.tile(self.true_values, (BLOCK, 1))
+        for parameter, change in zip((model.parameters[i] for i in drawn), changes.T, strict=True):
+            if parameter.name in true_model.names:
+                i = true_model.names.index(parameter.name)
+                values[:, i] = np.clip(values[:, i] + change, parameter.low, parameter.high)
+        expected = np.vstack(
+            [true_model.predict(values[rows], self.truth, exact=False).counts for rows in true_model.batches(BLOCK)]
+        )
+        if errors := likelihood.bin_errors:
+            expected = expected * errors.factors(bin_pulls)
+        return expected.clip(0)

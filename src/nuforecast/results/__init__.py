@@ -1,0 +1,1 @@
+"""What studies return: typed records, their text and their files."""

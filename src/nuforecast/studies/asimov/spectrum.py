@@ -1,0 +1,101 @@
+"""Expected spectra, and single fluctuated ones."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from nuforecast.analysis.scenario import forecasts, one_thread
+from nuforecast.arrays import Array
+from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.inference.minimise.minuit import MinuitFit
+from nuforecast.inference.toys.sampling import Sampler
+from nuforecast.model.experiment import Experiment
+from nuforecast.ordering import Ordering
+from nuforecast.results.base import Result, stacked, text_table
+from nuforecast.studies.arguments import require_toys
+
+
+def counts_table(model: Experiment, counts: Array | None = None) -> pd.DataFrame:
+    """A row for each bin. With `counts`, it is a table that `fit` reads."""
+    tables = []
+    for detector in model.detectors:
+        bins = detector.config.bins
+        edges = bins.edges()
+        tables.append(
+            pd.DataFrame(
+                {"detector": detector.name, "axis": bins.axis, "e_low_mev": edges[:-1], "e_high_mev": edges[1:]}
+            )
+        )
+    table = pd.concat(tables, ignore_index=True)
+    return (
+        table
+        if counts is None
+        else table.assign(counts=counts.round().astype(int) if (counts % 1 == 0).all() else counts)
+    )
+
+
+def components(model: Experiment, values: Array, ordering: Ordering) -> pd.DataFrame:
+    """The bins with their signal, total background, and a column `background.<name>` for each background."""
+    tables = []
+    for detector, part in zip(model.detectors, model.predict(values[None], ordering).parts, strict=True):
+        each = {f"background.{name}": counts for name, counts in detector.backgrounds_at(values).items()}
+        totals = {
+            "signal": part.signal[0].clip(0),
+            "background": part.background[0],
+            "unoscillated": detector.unoscillated(),
+        }
+        tables.append(pd.DataFrame(totals | each))
+    return pd.concat([counts_table(model), pd.concat(tables, ignore_index=True).fillna(0)], axis=1)
+
+
+def fitted_spectra(fits: Mapping[Ordering, MinuitFit], counts: Array) -> pd.DataFrame:
+    """Each ordering's best fit beside the counts."""
+    tables = {str(o): components(fit.likelihood.model, fit.values, o).assign(counts=counts) for o, fit in fits.items()}
+    return stacked(tables, "ordering")
+
+
+def spectrum(config: ConfigLike, fluctuate: bool = False, seed: int = 1) -> Result:
+    """The true experiment's spectra for both orderings, and the total of the other ordering's best fit to each.
+
+    `fluctuate` adds the counts of toy 0 of `seed`.
+    """
+    config = load_config(config)
+    require_toys(1, seed)
+    summary: dict[str, Any] = {}
+    tables, measured, columns = [], {}, {}
+    with one_thread():
+        for truth, scenario in forecasts(config).items():
+            model = scenario.true_model
+            table = components(model, scenario.true_values, truth)
+            closest = scenario.likelihood.model.predict(scenario.wrong.values[:1], truth.other)
+            table["best_other_ordering"] = closest.counts[0]
+            if fluctuate:
+                sampler = Sampler(scenario.likelihood, truth, model, scenario.true_values, scenario.asimov, seed)
+                measured[f"measured-{truth}"] = counts_table(model, sampler.block(0)[0].counts[0])
+                table["counts"] = measured[f"measured-{truth}"]["counts"]
+            tables.append(table.assign(truth=str(truth))[["truth", *table]])
+            summary[truth] = {}
+            for detector, bins in zip(model.detectors, model.bins, strict=True):
+                own = {
+                    name: table[name].to_numpy()[bins]
+                    for name in ("signal", "background", "unoscillated", "counts")
+                    if name in table
+                }
+                summary[truth][detector.name] = columns[f"{detector.name}, true {truth}"] = own | {
+                    "edges_mev": detector.config.bins.edges(),
+                    "axis": detector.config.bins.axis,
+                    "backgrounds": detector.backgrounds,
+                    "mean_baseline_km": detector.layout.mean_baseline_km,
+                    "signal_per_day": own["signal"].sum() / model.config.exposure.live_days,
+                }
+    rows = {
+        "Mean baseline in km": lambda s: f"{s['mean_baseline_km']:.4g}",
+        "Bins": lambda s: str(len(s["signal"])),
+        "Signal events": lambda s: f"{s['signal'].sum():,.0f}",
+        "    per live day": lambda s: f"{s['signal_per_day']:,.2f}",
+        "    without oscillation": lambda s: f"{s['unoscillated'].sum():,.0f}",
+        "Background events": lambda s: f"{s['background'].sum():,.0f}",
+    } | ({"Counts drawn": lambda s: f"{s['counts'].sum():,}"} if fluctuate else {})
+    frames = {"spectra": pd.concat(tables, ignore_index=True)} | measured
+    return Result("spectrum", f"Spectra of {config.name}", summary, frames, (text_table(columns, rows),), (), config)

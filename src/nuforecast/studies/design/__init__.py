@@ -1,0 +1,1 @@
+"""Studies that vary the design."""

@@ -1,0 +1,129 @@
+"""What a scan or a search varies: a config key and its values."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nuforecast.config import limits, yaml_io
+from nuforecast.config.loading.load import load_config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.describe import alternatives, child_type
+from nuforecast.errors import InputError
+from nuforecast.model.source import layout
+from nuforecast.results.base import plain
+
+# Short names; "*" is the main detector.
+SHORT_KEYS = {
+    "baseline_km": "detectors.*.mean_baseline_km",
+    "resolution_scale": "detectors.*.resolution.scale",
+    "years": "exposure.years",
+}
+Vary: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str  # as the user wrote it
+    key: str
+    values: tuple[Any, ...]
+    log: bool = False
+
+
+def full_key(name: str, config: Config) -> str:
+    return SHORT_KEYS[name].replace("*", config.main_detector) if name in SHORT_KEYS else name
+
+
+def short_key_notes(names: Iterable[str], config: Config) -> list[str]:
+    several = len(config.detectors) > 1
+    return [f"{name} is {full_key(name, config)}." for name in names if several and "*" in SHORT_KEYS.get(name, "")]
+
+
+def key_types(key: str) -> list[tuple[Any, tuple[Any, ...]]]:
+    """The plain types that a dotted key admits, with their constraints; none if there is no such key."""
+    kind: Any = Config
+    for part in key.removeprefix("truth.").split("."):
+        kind = kind and child_type(kind, part)
+    return list(alternatives(kind)) if kind else []
+
+
+def current_value(config: Config, key: str) -> Any:
+    """What the config has at `key`, or None."""
+    *sections, last = key.split(".")
+    if last == "mean_baseline_km" and sections[-1] in config.detectors:
+        return layout(config, sections[-1]).mean_baseline_km
+    value: Any = config.to_dict()
+    for part in (*sections, last):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def _range(name: str, key: str, text: str) -> Axis:
+    log = text.lower().endswith(":log")
+    numbers = text[:-4] if log else text
+    try:
+        low, high, count = map(float, numbers.split(":"))
+    except ValueError:
+        low = high = count = math.nan
+    if not all(map(math.isfinite, (low, high, count))):
+        raise InputError(f"{name}: got '{numbers}'; allowed: LO:HI:N, in finite numbers")
+    if count % 1 or not 1 <= count <= limits.SCAN_POINTS or (count == 1) != (low == high):
+        raise InputError(
+            f"{name}={text}: N must be a whole number from 2 to {limits.SCAN_POINTS:,}, with LO and HI different"
+        )
+    if log and low * high <= 0:
+        raise InputError(f"{name}={text}: a logarithmic range cannot reach or cross zero")
+    values: list[Any] = [float(f"{v:.12g}") for v in (np.geomspace if log else np.linspace)(low, high, int(count))]
+    if any(kind is int for kind, _ in key_types(key)):
+        values = list(dict.fromkeys(map(round, values)))
+    return Axis(name, key, tuple(values), log)
+
+
+def _axis(name: str, values: Any, config: Config) -> Axis:
+    key = full_key(name, config)
+    if isinstance(values, str):
+        if ":" in values and not set(values) & set("{[,"):
+            return _range(name, key, values)
+        values = yaml_io.parse(f"[{values}]", f"--vary {name}")[0]
+    listed = plain(list(values)) if isinstance(values, Iterable) else []
+    if not listed or len({v if isinstance(v, int | float) else repr(v) for v in listed}) < len(listed):
+        raise InputError(f"{name}: give LO:HI:N, LO:HI:N:log, or a list of different values")
+    positive = len(listed) > 2 and all(type(value) in (int, float) and value > 0 for value in listed)
+    return Axis(
+        name,
+        key,
+        tuple(listed),
+        log=positive and max(listed) / min(listed) > 50 and np.median(listed) < max(listed) / 4,
+    )
+
+
+def parse_axes(vary: Vary, config: Config) -> tuple[Axis, ...]:
+    """Refuses, before any work, a value that no point of the scan could have."""
+    if isinstance(vary, Mapping):
+        pairs = list(vary.items())
+    else:
+        pairs = [setting.partition("=")[::2] for setting in ([vary] if isinstance(vary, str) else vary)]
+    axes = tuple(_axis(name.strip(), values, config) for name, values in pairs)
+    if not axes or len({axis.key for axis in axes}) < len(axes):
+        raise InputError("--vary: give at least one key, and each key once")
+    if (points := math.prod(len(axis.values) for axis in axes)) > limits.SCAN_POINTS:
+        raise InputError(f"the scan has {points:,} points; allowed: at most {limits.SCAN_POINTS:,}")
+    for axis in axes:
+        numeric = all(type(value) in (int, float) for value in axis.values)
+        for value in (min(axis.values), max(axis.values)) if numeric else axis.values:
+            _require_valid(config, axes, axis, value)
+    return axes
+
+
+def _require_valid(config: Config, axes: tuple[Axis, ...], axis: Axis, value: Any) -> None:
+    """Keys may be valid only together, so a value is tried with the other keys' first and last values."""
+    errors = []
+    for end in (0, -1):
+        try:
+            load_config(config, {other.key: other.values[end] for other in axes} | {axis.key: value})
+            return
+        except InputError as error:
+            errors.append(error)
+    raise InputError(str(errors[0]).replace("(as changed)", "(--vary)"))

@@ -1,0 +1,187 @@
+"""The value of one config key that reaches a goal, or that does best."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq, minimize_scalar
+
+from nuforecast.analysis.measures import in_favour, measures
+from nuforecast.analysis.quantities import HEADLINE, QUANTITIES, expected_errors
+from nuforecast.analysis.scenario import Scenario, forecasts, one_thread
+from nuforecast.arrays import Array
+from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.suggest import suggestion
+from nuforecast.errors import InputError
+from nuforecast.inference import significance
+from nuforecast.ordering import Ordering
+from nuforecast.results.base import Result, by_truth, number, text_table
+from nuforecast.studies.design.axes import current_value, full_key, key_types, parse_axes, short_key_notes
+
+GOALS = {
+    "sigma_median": "median Bayesian σ (Eq. 13)",
+    "sigma_median_two_sided": "median Bayesian σ, two-sided",
+    "sqrt_delta_chi2": "√Δχ², the frequentist σ",
+    "delta_chi2": "|Δχ²|",
+    "p_success": "probability of success (Eq. 9)",
+    "p_median": "median probability (Eq. 11)",
+    "p_reach": "chance of {sigma:g} Bayesian σ (Eq. 16)",
+    **{f"error_{key}": f"error on {QUANTITIES[key][0]}" for key in HEADLINE},
+}
+_USUAL_RANGES = {"years": (0.01, 1000.0), "mean_baseline_km": (5.0, 150.0), "a": (0.005, 0.1), "scale": (0.2, 4.0)}
+_GRID_POINTS = 25
+
+
+def _default_range(config: Config, key: str) -> tuple[float, float]:
+    if usual := _USUAL_RANGES.get(key.rpartition(".")[2]):
+        return usual
+    now = current_value(config, key)
+    if not isinstance(now, float) or now <= 0 or key.startswith("oscillation."):
+        raise InputError(f"{key} has no usual range here; give one with --between LO:HI")
+    rules = next(rules for kind, rules in key_types(key) if kind is float)
+    high = min(
+        [
+            now * 100,
+            *(rule.le for rule in rules if hasattr(rule, "le")),
+            *(0.999 * r.lt for r in rules if hasattr(r, "lt")),
+        ]
+    )
+    return max([now / 100, *(rule.ge for rule in rules if hasattr(rule, "ge"))]), high
+
+
+def _measure(scenario: Scenario, goal: str, sigma: float) -> tuple[float, float]:
+    """The goal's measure, and a merit that rises with it in worth but, unlike a probability, never saturates."""
+    if goal.startswith("error_"):
+        error = expected_errors(scenario)[1][goal.removeprefix("error_")]
+        return error, -error if np.isfinite(error) else -1.0
+    delta_chi2 = scenario.delta_chi2()
+    favour = float(in_favour(delta_chi2, scenario.truth.sign))
+    own: dict[str, Any] = {"delta_chi2": favour, "p_reach": significance.p_reach(favour, sigma)}
+    return float((measures(delta_chi2, scenario.truth.sign) | own)[goal]), favour
+
+
+def _best(merit: Callable[[float], float], grid: Array) -> float:
+    i = int(np.argmax([merit(value) for value in grid]))
+    low, high = grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)]
+    refined = minimize_scalar(lambda value: -merit(value), bounds=(low, high), options={"xatol": 1e-4 * (high - low)}).x
+    return float(max(grid[i], refined, key=merit))
+
+
+def _crossings(excess: Callable[[float], float], grid: Array) -> list[float]:
+    met = np.array([excess(value) >= 0 for value in grid])
+    return [brentq(excess, *grid[i : i + 2], xtol=1e-7 * (grid[i + 1] - grid[i])) for i in np.flatnonzero(np.diff(met))]
+
+
+def _solve_one(
+    at: Callable[[float], tuple[float, float]], grid: Array, target: float | None, lower_is_better: bool
+) -> dict[str, Any]:
+    def excess(value: float) -> float:
+        gain = at(value)[0] - (target or 0)
+        return float(np.nan_to_num(-gain if lower_is_better else gain, nan=-1.0))
+
+    solutions = [] if target is None else _crossings(excess, grid)
+    if solutions:
+        return {"status": "reached", "value": solutions[0], "achieved": at(solutions[0])[0], "solutions": solutions}
+    best = _best(lambda value: at(value)[1], grid)
+    found: dict[str, Any] = {"value": None, "achieved": None, "solutions": [], "best_value": best, "best": at(best)[0]}
+    if target is None:
+        return found | {
+            "status": "at_range_end" if best in grid[[0, -1]] else "optimum",
+            "value": best,
+            "achieved": found["best"],
+        }
+    if excess(grid[0]) >= 0:
+        return found | {"status": "met_throughout"}
+    if excess(best) >= 0:  # a peak between two points of the grid
+        return _solve_one(at, np.union1d(grid, [best]), target, lower_is_better)
+    return found | {"status": "out_of_reach"}
+
+
+def _note(truth: Ordering, found: dict[str, Any], name: str, label: str, grid: Array) -> str | None:
+    span = f"from {grid[0]:g} to {grid[-1]:g}"
+    best = f"the best {label} is {number(found.get('best'))}, at {number(found.get('best_value'))}"
+    text = {
+        "out_of_reach": f"the goal is out of reach for {name} {span}; {best}.",
+        "met_throughout": f"the goal is met for every {name} {span}.",
+        "at_range_end": f"the best {name} lies at an end of the range {span}; widen it with --between.",
+    }.get(found["status"])
+    if len(found["solutions"]) > 1:
+        text = f"the goal is crossed at {name} = {', '.join(f'{value:.5g}' for value in found['solutions'])}."
+    return text and f"True {truth}: {text}"
+
+
+def solve(
+    config: ConfigLike,
+    key: str,
+    goal: str = "sigma_median",
+    target: float | None = None,
+    *,
+    between: tuple[float, float] | None = None,
+    sigma: float = 3.0,
+) -> Result:
+    """For each truth, the value of `key` at which the measure `goal` equals `target`; with no target, is best.
+
+    `between` is the range to search. `sigma` is the level of the goal `p_reach`.
+    """
+    config = load_config(config)
+    if goal not in GOALS:
+        raise InputError(f"goal: got '{goal}'. {suggestion(goal, GOALS)}")
+    if target is not None and not 0 < target < (1 if goal.startswith("p_") else np.inf):
+        raise InputError(
+            f"goal {goal}: got {target:g}; allowed: "
+            f"{'a fraction > 0 and < 1' if goal.startswith('p_') else 'a number > 0'}"
+        )
+    if not 0 <= sigma < 100:
+        raise InputError(f"sigma: got {sigma:g}; allowed: 0 to 100")
+    if goal.startswith("error_") and (needed := QUANTITIES[goal.removeprefix("error_")][1]) not in config.fit.free:
+        raise InputError(f"the goal {goal} needs {needed} in fit.free")
+    name, key = key, full_key(key, config)
+    if not any(kind is float for kind, _ in key_types(key)):
+        if not key_types(key):
+            load_config(config, {key: 1.0})  # names the unknown key
+        raise InputError(f"{key} is not a continuous number, so it cannot be solved for; scan it instead")
+    low, high = sorted(between or _default_range(config, key))
+    parse_axes({key: [low, high]}, config)
+    log = low > 0 and high / low > 15
+    grid = (np.geomspace if log else np.linspace)(low, high, _GRID_POINTS)
+    label = GOALS[goal].format(sigma=sigma)
+
+    summary: dict[str, Any] = {}
+    curves = []
+    notes = short_key_notes([name], config)
+    for truth in Ordering:
+        at = cache(
+            lambda value, truth=truth: _measure(forecasts(load_config(config, {key: float(value)}))[truth], goal, sigma)
+        )
+        with one_thread():
+            found = summary[truth] = _solve_one(at, grid, target, goal.startswith("error_"))
+        values = np.union1d(grid, [*found["solutions"], found.get("best_value", low)])
+        curves.append(pd.DataFrame({"truth": str(truth), name: values, goal: [at(value)[0] for value in values]}))
+        notes += filter(None, [_note(truth, found, name, label, grid)])
+    rows = {
+        name: lambda s: number(s["value"], ".6g") if s["value"] is not None else s["status"].replace("_", " "),
+        label: lambda s: number(s["achieved"], ".5g"),
+    }
+    aim = f"the best {label}" if target is None else f"{label} = {target:g}"
+    shown = text_table(by_truth(summary), rows)
+    summary |= {
+        "name": name,
+        "key": key,
+        "goal": goal,
+        "label": label,
+        "target": target,
+        "between": [low, high],
+        "log": log,
+    }
+    return Result(
+        "solve",
+        f"{config.name}: {name} for {aim}",
+        summary,
+        {"curve": pd.concat(curves, ignore_index=True)},
+        (shown,),
+        tuple(notes),
+        config,
+    )

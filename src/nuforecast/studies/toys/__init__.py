@@ -1,0 +1,1 @@
+"""Toy experiments: running, storing and summarising them."""

@@ -1,0 +1,144 @@
+"""Toy experiments: running, resuming and sharding them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nuforecast.analysis.engine import MIN_AUDIT, Job, audit_summary, audited, scenarios_of
+from nuforecast.config import limits
+from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.config.schema.config import Config
+from nuforecast.config.suggest import suggestion
+from nuforecast.errors import InputError
+from nuforecast.inference.minimise.single import is_single
+from nuforecast.inference.toys.sampling import BLOCK, Ensemble
+from nuforecast.ordering import Ordering
+from nuforecast.results.base import Result
+from nuforecast.results.files import PathLike
+from nuforecast.runs import store
+from nuforecast.runs.workers import Workers, WorkersLike
+from nuforecast.studies.arguments import require_finite, require_toys, require_whole
+from nuforecast.studies.toys.summary import Sample, summarise
+
+FOLDER = "toys"
+KEPT = ("delta_chi2", "failed", "weight")
+_AUDITS_PER_TASK = 10
+
+
+def job_for(config: Config, settings: dict[str, Any]) -> Job:
+    return Job(
+        config.model_dump_json(), settings["seed"], Ensemble(settings["ensemble"]), tuple(settings["thresholds"])
+    )
+
+
+def _blocks_per_task(job: Job) -> int:
+    """About a third of a second of work: little to lose, and long beside the cost of handing it out."""
+    likelihood = scenarios_of(job.config_json)[Ordering.NORMAL].likelihood
+    return 100 if is_single(likelihood) else max(1, 100 // (len(likelihood.step) + 5))
+
+
+class Collected:
+    """The toys of one truth, by index, as they arrive."""
+
+    def __init__(self, wanted: Any, weighted: bool) -> None:
+        self.wanted, self.missing = wanted, wanted.copy()
+        self.columns = {
+            name: np.zeros(len(wanted), bool if name == "failed" else float) for name in KEPT[: 2 + weighted]
+        }
+
+    def take(self, columns: dict[str, Any]) -> Any:
+        """Keep those that are wanted and new, and say which they were."""
+        toy = columns["toy"]
+        new = (toy < len(self.missing)) & self.missing[np.minimum(toy, len(self.missing) - 1)]
+        self.missing[toy[new]] = False
+        for name, column in self.columns.items():
+            column[toy[new]] = columns[name][new]
+        return new
+
+    def missing_blocks(self) -> list[int]:
+        return np.flatnonzero(np.logical_or.reduceat(self.missing, np.arange(0, len(self.missing), BLOCK))).tolist()
+
+    def sample(self) -> Sample:
+        everything = self.wanted.all()
+        return Sample(**{name: column if everything else column[self.wanted] for name, column in self.columns.items()})
+
+
+def audit_toys(
+    runs: dict[Job, dict[Ordering, Collected]], count: int, workers: Workers
+) -> dict[Ordering, dict[str, Any]]:
+    """Refit `count` toys of each truth, and at least the minimum, from each of `runs`."""
+    differences: dict[Ordering, list[float]] = {truth: [] for truth in Ordering}
+    for job, collected in runs.items():
+        tasks = []
+        for truth, own in collected.items():
+            chosen = audited(np.flatnonzero(own.wanted), max(count, MIN_AUDIT))
+            tasks += [(truth, part) for part in np.array_split(chosen, -(-len(chosen) // _AUDITS_PER_TASK))]
+        for truth, indices, reference in workers.run(job.references, tasks, "Audit"):
+            differences[truth] += list(collected[truth].columns["delta_chi2"][indices] - reference)
+    single = is_single(scenarios_of(job.config_json)[Ordering.NORMAL].likelihood)
+    return {truth: audit_summary(np.sort(own), single) for truth, own in differences.items()}
+
+
+def _wanted(n: int, shard: tuple[int, int]) -> Any:
+    number, shards = shard
+    require_whole("the number of shards", shards, 1, 100_000)
+    require_whole("shard", number, 1, shards)
+    if (number - 1) * BLOCK >= n:
+        raise InputError(
+            f"shard {number}/{shards} would be empty: shards take turns at blocks of {BLOCK} toys, and there are {n}"
+        )
+    return np.repeat(np.arange(-(-n // BLOCK)) % shards == number - 1, BLOCK)[:n]
+
+
+def toys(
+    config: ConfigLike,
+    n: int = 10_000,
+    seed: int = 1,
+    *,
+    ensemble: str = "fixed-truth",
+    tail: bool = False,
+    threshold: float | None = None,
+    audit: int = MIN_AUDIT,
+    out: PathLike | None = None,
+    shard: tuple[int, int] = (1, 1),
+    overwrite: bool = False,
+    workers: WorkersLike = None,
+) -> Result:
+    """Draw and fit `n` experiments for each truth.
+
+    `ensemble` is "fixed-truth" or "drawn-truth". `threshold` is a Δχ², with its sign, whose tail probability is
+    wanted besides that of 0, and `tail` draws weighted toys towards both. `audit` toys of each truth are refitted
+    with iminuit. With `out`, toys are stored in `out/toys`, and those already there are not computed again.
+    `shard=(k, m)` runs the k-th of m shares.
+    """
+    config, workers = load_config(config), Workers.of(workers)
+    require_toys(n, seed)
+    require_whole("audit", audit, 0, limits.TOYS)
+    if ensemble not in list(Ensemble):
+        raise InputError(f"ensemble: got '{ensemble}'. {suggestion(ensemble, Ensemble)}")
+    require_finite("threshold", threshold)
+    thresholds = sorted({0.0, float(threshold or 0)}) if tail else []
+    settings = {"seed": int(seed), "ensemble": str(ensemble), "thresholds": thresholds}
+    job, wanted = job_for(config, settings), _wanted(n, shard)
+    asimov = job.asimov()
+    collected = {truth: Collected(wanted, tail) for truth in Ordering}
+
+    stored = None if out is None else store.Store(Path(out) / FOLDER, config, settings, overwrite)
+    if stored:
+        for columns in stored.read(["truth", "toy", *KEPT]):
+            collected[Ordering(columns["truth"][0])].take(columns)
+    size, tasks = _blocks_per_task(job), []
+    for truth, own in collected.items():
+        blocks = own.missing_blocks()
+        tasks += [(truth, tuple(blocks[i : i + size])) for i in range(0, len(blocks), size)]
+    for truth, columns in workers.run(job.blocks, tasks, "Toys"):
+        new = collected[truth].take(columns)
+        if stored:
+            labels = {"truth": np.full(new.sum(), str(truth)), "seed": np.full(new.sum(), seed)}
+            stored.add(f"{truth}-{seed}-{columns['toy'][new][0]:09d}", labels | {k: v[new] for k, v in columns.items()})
+
+    audits = audit_toys({job: collected}, audit, workers)
+    return summarise(
+        config, settings, {truth: own.sample() for truth, own in collected.items()}, asimov, audits, threshold
+    )

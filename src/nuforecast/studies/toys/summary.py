@@ -1,0 +1,263 @@
+"""What the toys show, each number beside its Gaussian formula, and whether the formulas hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from nuforecast.analysis.measures import SIGMA_LEVELS, in_favour
+from nuforecast.arrays import Array, Mask
+from nuforecast.config.schema.config import Config
+from nuforecast.inference import significance
+from nuforecast.inference.toys import estimates
+from nuforecast.inference.toys.estimates import Estimate
+from nuforecast.ordering import Ordering
+from nuforecast.results.base import Result, number
+from nuforecast.studies.asimov.convert import EQUATIONS
+
+BANDS = {"low_95": -2, "low_68": -1, "median": 0, "high_68": 1, "high_95": 2}
+_LABELS = {
+    "mean": "Mean Δχ²",
+    "std": "Width (Eq. 8)",
+    "skew": "Skew",
+    "excess_kurtosis": "Excess kurtosis",
+    "p_success": "Probability of success (Eq. 9)",
+    **{f"p_reach_{s}": f"Chance of {s} Bayesian σ (Eq. 16)" for s in SIGMA_LEVELS},
+    "sigma_frequentist_median": "Frequentist σ, one-sided: median",
+    **{f"sigma_frequentist_{band}": f"    {band[-2:]}% band, {band[:-3]}" for band in BANDS if band != "median"},
+    "sigma_frequentist_crossing": "    crossing point",
+    "p_wrong": "Chance that the wrong ordering wins",
+    "p_beyond": "Chance of passing the threshold",
+}
+# The formulas hold if the toys are within these of them, beyond three Monte Carlo errors.
+_TOLERANCES = {
+    "mean": ("mean", 0.05),
+    "std": ("width", 0.05),
+    "p_success": ("success rate", 0.005),
+    "skew": ("skew", 0.2),
+}
+_FEW_TOYS = 1000
+
+Compared = dict[str, tuple[Estimate, Any]]
+
+
+@dataclass(frozen=True)
+class Sample:
+    delta_chi2: Array
+    failed: Mask
+    weight: Array | None = None
+
+    @classmethod
+    def joined(cls, samples: Sequence["Sample"]) -> "Sample":
+        if len(samples) == 1:
+            return samples[0]
+        return cls(
+            **{k: np.concatenate([vars(s)[k] for s in samples]) for k, v in vars(samples[0]).items() if v is not None}
+        )
+
+
+def _plain_estimates(own: Array, other: Array, expected: float, expected_other: float, sign: int) -> Compared:
+    """From sorted samples in which positive favours the truth."""
+
+    def above(cut: Any) -> Estimate:
+        return estimates.share(len(own) - int(np.searchsorted(own, cut, side="right")), len(own))
+
+    mean, std, skew, kurtosis = estimates.moments(own).values()
+    found: Compared = {
+        "mean": (Estimate(sign * mean.value, mean.error), sign * expected),
+        "std": (std, significance.width(expected)),
+        "skew": (Estimate(sign * skew.value, skew.error), 0.0),
+        "excess_kurtosis": (kurtosis, 0.0),
+        "p_success": (above(0), significance.p_success(expected)),
+    }
+    for level in SIGMA_LEVELS:
+        found[f"p_reach_{level}"] = (above(significance.delta_chi2_for(level)), significance.p_reach(expected, level))
+    defined = min(expected, expected_other) > 0
+    for band, deviation in BANDS.items():
+        formula = significance.frequentist_sigma(expected, expected_other, deviation) if defined else np.nan
+        found[f"sigma_frequentist_{band}"] = estimates.frequentist_sigma(own, other, deviation), formula
+    formula = significance.crossing_sigma(expected, expected_other) if defined else np.nan
+    return found | {"sigma_frequentist_crossing": (estimates.crossing_sigma(own, other), formula)}
+
+
+def _tail(sample: Sample, asimov: float, threshold: float, below: bool) -> tuple[tuple[Estimate, float], float]:
+    """The chance of a Δχ² on one side of `threshold` beside its formula, and the effective number of toys."""
+    hit = sample.delta_chi2 <= threshold if below else sample.delta_chi2 >= threshold
+    formula = float(ndtr((threshold - asimov) * (1 if below else -1) / max(float(significance.width(asimov)), 1e-150)))
+    if sample.weight is None:
+        return (estimates.p_value(int(hit.sum()), len(hit)), formula), float(hit.sum())
+    estimate, effective = estimates.weighted_share(hit, sample.weight)
+    return (estimate, formula), effective
+
+
+def _weighted_estimates(sample: Sample, asimov: float, wrong: tuple[Estimate, float]) -> Compared:
+    """The bulk of the distribution, which weighted toys know only roughly."""
+    weight = np.ones(1) if sample.weight is None else sample.weight / sample.weight.sum()
+    mean = float(weight @ sample.delta_chi2)
+    square = (sample.delta_chi2 - mean) ** 2
+    std = float(np.sqrt(weight @ square))
+    std_error = float(np.linalg.norm(weight * (square - std**2))) / max(2 * std, 1e-150)
+    return {
+        "mean": (Estimate(mean, float(np.sqrt(weight**2 @ square))), asimov),
+        "std": (Estimate(std, std_error), float(significance.width(asimov))),
+        "p_success": (Estimate(1 - wrong[0].value, wrong[0].error), 1 - wrong[1]),
+    }
+
+
+def _departures(found: Compared) -> Iterator[str]:
+    for key, (name, tolerance) in _TOLERANCES.items():
+        estimate, formula = found[key]
+        scale = abs(formula) if key in ("mean", "std") else 1
+        if abs(estimate.value - formula) > tolerance * scale + 3 * estimate.error:
+            yield f"the {name} is {estimate.value:.3g}, not {formula:.3g}"
+
+
+def _verdict(truth: Ordering, found: Compared, n: int) -> tuple[bool | None, str]:
+    if departures := list(_departures(found)):
+        return (
+            False,
+            f"True {truth}: the Gaussian formulas do not hold, so quote the toys; {', and '.join(departures)}.",
+        )
+    if n < _FEW_TOYS:
+        return (
+            None,
+            f"True {truth}: too few toys to tell whether the Gaussian formulas hold; run {_FEW_TOYS:,} or more.",
+        )
+    return True, f"True {truth}: the Gaussian formulas hold for this design, as far as {n:,} toys can tell."
+
+
+def _histogram(truth: Ordering, sample: Sample, asimov: float) -> pd.DataFrame:
+    values, n = sample.delta_chi2, len(sample.delta_chi2)
+    span = float(np.nanmin(values)), float(np.nanmax(values)) + 1e-9
+    # Freedman and Diaconis's rule, so that a few far outliers do not coarsen the peak.
+    step = 2 * np.ptp(np.nanpercentile(values[:100_000], [25, 75])) / min(n, 100_000) ** (1 / 3)
+    bins = int(np.clip((span[1] - span[0]) / max(step, 1e-9), 5, 400))
+    total, edges = np.histogram(values, bins, span, weights=sample.weight)
+    squares = total if sample.weight is None else np.histogram(values, bins, span, weights=sample.weight**2)[0]
+    per_toy = 1 / (n * np.diff(edges))
+    width = max(float(significance.width(asimov)), 1e-150)
+    z = (edges - asimov) / width
+    gaussian = np.where(z[:-1] > 0, -np.diff(ndtr(-z)), np.diff(ndtr(z))) / np.diff(
+        edges
+    )  # each side from its own tail
+    return pd.DataFrame(
+        {
+            "truth": str(truth),
+            "low": edges[:-1],
+            "high": edges[1:],
+            "density": total * per_toy,
+            "error": np.sqrt(squares) * per_toy,
+            "gaussian": gaussian,
+        }
+    )
+
+
+def _text(estimate: Estimate) -> str:
+    if estimate.bound:
+        return f"{estimate.bound} {estimate.value:.3g}"
+    if 0 < abs(estimate.value) < 1e-3 and estimate.error < 1e-3:
+        return f"{estimate.value:.2e} ± {estimate.error:.1e}"
+    digits = int(np.clip(1 - np.floor(np.log10(max(estimate.error, 1e-5))), 0, 5))
+    return f"{estimate.value:.{digits}f} ± {estimate.error:.{digits}f}"
+
+
+def _shown(compared: dict[Ordering, Compared]) -> pd.DataFrame:
+    rows = [
+        [label, *(text for found in compared.values() for text in (_text(found[key][0]), number(found[key][1])))]
+        for key, label in _LABELS.items()
+        if key in compared[Ordering.NORMAL]
+    ]
+    return pd.DataFrame(rows, columns=["", "true normal", "formula", "true inverted", "formula "])
+
+
+def _every_toy(samples: dict[Ordering, Sample]) -> pd.DataFrame:
+    codes = np.repeat(np.arange(2, dtype=np.int8), [len(sample.failed) for sample in samples.values()])
+    columns = {
+        name: column for name, column in vars(Sample.joined(list(samples.values()))).items() if column is not None
+    }
+    return pd.DataFrame({"truth": pd.Categorical.from_codes(codes, list(map(str, samples))), **columns}, copy=False)
+
+
+def _compare(
+    samples: dict[Ordering, Sample], asimov: dict[Ordering, float], threshold: float | None
+) -> Iterator[tuple[Ordering, Compared, dict[str, Any]]]:
+    weighted = samples[Ordering.NORMAL].weight is not None
+    ranked = {truth: truth.sign * sample.delta_chi2 for truth, sample in samples.items() if not weighted}
+    for values in ranked.values():
+        values.sort()
+    for truth, sample in samples.items():
+        wrong, effective = _tail(sample, asimov[truth], 0.0, below=truth.sign > 0)
+        facts: dict[str, Any] = {"effective_sample_size": effective}
+        if weighted:
+            found = _weighted_estimates(sample, asimov[truth], wrong)
+        else:
+            own, other = (float(in_favour(asimov[o], o.sign)) for o in (truth, truth.other))
+            found = _plain_estimates(ranked[truth], ranked[truth.other], own, other, truth.sign)
+            facts["formulas_hold"], facts["verdict"] = _verdict(truth, found, len(sample.failed))
+        found["p_wrong"] = wrong
+        if threshold is not None:
+            found["p_beyond"], facts["p_beyond_effective_sample_size"] = _tail(
+                sample, asimov[truth], threshold, threshold < asimov[truth]
+            )
+        yield truth, found, facts
+
+
+def summarise(
+    config: Config,
+    settings: dict[str, Any],
+    samples: dict[Ordering, Sample],
+    asimov: dict[Ordering, float],
+    audits: dict[Ordering, dict[str, Any]],
+    threshold: float | None,
+) -> Result:
+    summary: dict[str, Any] = {}
+    compared, notes = {}, []
+    for truth, found, facts in _compare(samples, asimov, threshold):
+        compared[truth], sample, audit = found, samples[truth], audits[truth]
+        own = summary[truth] = {
+            "n": len(sample.failed),
+            "n_failed": sample.failed.sum(),
+            "asimov_delta_chi2": asimov[truth],
+        }
+        for key, (estimate, _) in found.items():
+            own |= {key: estimate.value, f"{key}_error": estimate.error} | (
+                {f"{key}_bound": estimate.bound} if estimate.bound else {}
+            )
+        own |= facts | {"formula": {key: formula for key, (_, formula) in found.items()}, "audit": audit}
+        notes += [
+            facts.get("verdict")
+            or (
+                f"True {truth}: the wrong ordering's tail has an effective sample size of "
+                f"{facts['effective_sample_size']:,.0f}."
+            ),
+            f"    {own['n_failed']:,} of {own['n']:,} fits failed. iminuit refitted {audit['n']} toys and "
+            "differs by at most "
+            f"{audit['max_abs_diff']:.1e}" + ("." if audit["passed"] else ": THE AUDIT FAILED."),
+        ]
+    if threshold is not None:
+        notes.append(f"Passing the threshold means a Δχ² beyond {threshold:g}, as seen from that truth's Asimov value.")
+    if any(estimate.bound for found in compared.values() for estimate, _ in found.values()):
+        notes.append("< and > mark 95% limits, where no toy reached that far; --tail reaches further.")
+    notes.append(EQUATIONS)
+
+    rows = [
+        (str(t), key, e.value, e.error, e.bound, float(formula))
+        for t, found in compared.items()
+        for key, (e, formula) in found.items()
+    ]
+    tables = {
+        "summary": pd.DataFrame(rows, columns=["truth", "quantity", "toys", "error", "bound", "formula"]),
+        "histogram": pd.concat([_histogram(t, sample, asimov[t]) for t, sample in samples.items()], ignore_index=True),
+        "toys": _every_toy(samples),
+    }
+    tail = bool(settings["thresholds"])
+    summary |= {"seed": settings["seed"], "ensemble": settings["ensemble"], "tail": tail, "threshold": threshold}
+    summary["audit_passed"] = all(audit["passed"] for audit in audits.values())
+    title = (
+        f"{'Weighted toys' if tail else 'Toys'} of {config.name} ({settings['ensemble']} ensemble, seed "
+        f"{settings['seed']})"
+    )
+    return Result("toys", title, summary, tables, (_shown(compared),), tuple(notes), config)
