@@ -2,12 +2,14 @@
 # or backgrounds, and δ held. Every change here is assumed [A].
 extends: daya-bay-ii
 description: JUNO's first design, with rate and bin-to-bin errors
-reactors: {correlated_error: 0.02, uncorrelated_error: 0.008}
+reactors:
+  correlated_error: 0.02
+  uncorrelated_error: 0.008
+  bin_to_bin: {error: 0.01, width_mev: 0.031}
 detectors:
   far:
     proton_mass_fraction: 0.12
     efficiency_error: 0.01
-    bin_to_bin: {error: 0.01, width_mev: 0.031}
 external:
   theta13: {measures: sin2_theta13, relative_error: 0.10}
 fit:

@@ -31,11 +31,15 @@ reactors:
   spent_fuel: {error: 0.30}
   correlated_error: 0.02
   uncorrelated_error: 0.008
+  bin_to_bin:                           # [S] the flux shape, as TAO will know it
+    energy_mev: [1, 1.5, 2, 3, 4, 5, 6, 7, 8]
+    error: [0.021, 0.012, 0.010, 0.010, 0.012, 0.018, 0.029, 0.047, 0.085]
+    width_mev: 0.02
 cross_section: vogel-beacom
 exposure: {years: 6, live_days_per_year: 365.25}
 detectors:
   far:
-    protons: 1.44e33                    # for mass_kton, set this to null and add proton_mass_fraction
+    protons: 1.44e33                    # or mass_kton and proton_mass_fraction
     efficiency: 0.82
     efficiency_error: 0.01
     resolution: {a: 0.0261, b: 0.0082, c: 0.0123, a_error: 0.0002, b_error: 0.0001, c_error: 0.0004}
@@ -43,10 +47,6 @@ detectors:
     # capture line removes.
     nonlinearity: {curve: daya-bay, pulls: 1, pinned_mev: 2.22}
     bins: {axis: visible, min_mev: 0.8, max_mev: 9.0, count: 410}   # 20 keV; the range is [A]
-    bin_to_bin:                         # [S] the flux shape, as TAO will know it
-      energy_mev: [1, 1.5, 2, 3, 4, 5, 6, 7, 8]
-      error: [0.021, 0.012, 0.010, 0.010, 0.012, 0.018, 0.029, 0.047, 0.085]
-      width_mev: 0.02
     backgrounds:                        # rates hold for the target above, and scale with it; the 36 keV width of the shape errors is [A]
       geoneutrinos:
         {shape: geoneutrinos, rate_per_day: 1.2, rate_error: 0.30, bin_to_bin: {error: 0.05, width_mev: 0.036}}

@@ -1,12 +1,11 @@
-# JUNO with its near detector TAO, which measures the source spectrum in place of the far detector's bin-to-bin
-# error. Every input here is assumed [A].
+# JUNO with its near detector TAO, which measures the source spectrum in place of its bin-to-bin error.
+# Every input here is assumed [A].
 extends: juno-2024
 description: JUNO and TAO in one fit, with a free source spectrum
 reactors:
+  bin_to_bin: null
   free_spectrum: {step_mev: 0.04, max_mev: 8}
 detectors:
-  far:
-    bin_to_bin: null
   tao:
     mass_kton: 0.001
     proton_mass_fraction: 0.12

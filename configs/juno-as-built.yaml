@@ -10,8 +10,8 @@ references:
 oscillation:
   sin2_theta12: 0.3036
   dm2_21_ev2: 7.388e-5
-  normal: {dm2_32_ev2: null, dm2_31_ev2: 2.509e-3}
-  inverted: {dm2_32_ev2: null, dm2_31_ev2: -2.482e-3}
+  normal: {dm2_31_ev2: 2.509e-3}
+  inverted: {dm2_31_ev2: -2.482e-3}
   matter_density_g_cm3: 2.55
   matter_density_error_g_cm3: 0.25
 detectors:

@@ -17,5 +17,4 @@ detectors:
     energy_scale_error: 0.02
     nonlinearity: {polynomial: {degree: 4, error: free}}
     bins: {axis: neutrino, min_mev: 1.8, max_mev: 8.0, count: 200}
-    bin_to_bin: {error: 0.01, width_mev: 0.031}
 shared: {nonlinearity: all, energy_scale: all}

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 from nuforecast.arrays import Array
 from nuforecast.config.loading.load import true_config
 from nuforecast.config.schema.config import Config
-from nuforecast.config.schema.oscillation import External
+from nuforecast.config.schema.external import External
 from nuforecast.errors import FitError, InputError
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.likelihood.constraints import Constraint
@@ -36,7 +36,7 @@ def constraint(external: External, ordering: Ordering, centre: float) -> Constra
     """A measurement under one ordering. `centre` is used if it has no value of its own."""
     period = 360.0 if external.measures == "delta_cp_deg" else None
     if table := external.table:
-        return Constraint.from_table(np.array(table.value), np.array(getattr(table, f"delta_chi2_{ordering}")))
+        return Constraint.from_table(*table.curve(ordering))
     if quoted := getattr(external, ordering):
         minus, plus = quoted.errors
         if quoted.value < 0 and not period:

@@ -6,9 +6,9 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Background, BackgroundTable
 from nuforecast.errors import InputError
-from nuforecast.model.integration import require_coverage
 from nuforecast.model.readout import nominal_response
 from nuforecast.model.source import isotope_spectra
+from nuforecast.model.tabulated import background_below, integral_below
 from nuforecast.physics.backgrounds import SHAPES, Shape
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.response import Kernel
@@ -34,32 +34,16 @@ def _neutrinos_below(config: Config, name: str, shape: Shape, max_mev: float, ed
     return np.concatenate([[0], np.cumsum(in_bins)])
 
 
-def _integral_below(energy_mev: Array, density: Array, edges_mev: Array) -> Array:
-    """Of the linear interpolation, which is zero outside."""
-    edges = np.clip(edges_mev, energy_mev[0], energy_mev[-1])
-    points = np.union1d(energy_mev, edges)
-    heights = np.interp(points, energy_mev, density)
-    return np.interp(
-        edges, points, np.concatenate([[0], np.cumsum(np.diff(points) * (heights[1:] + heights[:-1]) / 2)])
-    )
-
-
 def _share_in_bins(config: Config, name: str, key: str, background: Background) -> Array:
     edges = config.detectors[name].bins.visible_edges()
     points = np.union1d(edges, background.range_mev)
     if isinstance(table := background.shape, BackgroundTable):
-        # A table that has fallen to zero at an end needs to reach no further there.
-        low = table.energy_mev[0] if table.density[0] == 0 else points[0]
-        high = table.energy_mev[-1] if table.density[-1] == 0 else points[-1]
-        require_coverage(
-            table, f"{key}.shape", low, high, ". It must also cover range_mev, over which the rate is quoted"
-        )
-        below = _integral_below(np.array(table.energy_mev), np.array(table.density), points)
+        below = background_below(table, f"{key}.shape", points)
     elif (shape := SHAPES[table]).neutrino_max_mev:
         below = _neutrinos_below(config, name, shape, shape.neutrino_max_mev, points)
     else:
         energy = np.arange(0, points[-1] + _STEP_MEV, _STEP_MEV)
-        below = _integral_below(energy, shape.density(energy), points)
+        below = integral_below(energy, shape.density(energy), points)
     (quoted,) = np.diff(np.interp(background.range_mev, points, below))
     if quoted <= 1e-9 * below[-1]:
         raise InputError(f"{key}.range_mev: the shape has no events in {list(background.range_mev)} MeV")
@@ -70,9 +54,7 @@ def expected_backgrounds(config: Config, name: str) -> dict[str, Array]:
     detector = config.detectors[name]
     return {
         title: config.exposure.live_days
-        * detector.target_protons
-        / (background.at_protons or detector.target_protons)
-        * background.rate_per_day
+        * background.rate_in(detector)
         * _share_in_bins(config, name, f"detectors.{name}.backgrounds.{title}", background)
         for title, background in detector.backgrounds.items()
     }

@@ -8,6 +8,7 @@ from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.fields import EnergyTable
 from nuforecast.errors import InputError
 from nuforecast.model.readout import nominal_response
+from nuforecast.model.tabulated import require_coverage
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import MAX_ENERGY_MEV
 from nuforecast.physics.grid import energy_grid
@@ -17,19 +18,6 @@ _MAX_STEP_MEV = 0.05  # that of the built-in flux tables
 _FINEST_STEP_MEV = 0.001
 _SPECTRUM_END_MEV = 10.0  # a reactor gives under 1e-4 of its events above
 _ROOM = 1.03  # for shifts of the energy scale and widths in a fit
-
-
-def require_coverage(table: EnergyTable, key: str, low_mev: float, high_mev: float, remedy: str = "") -> None:
-    first, last = table.energy_mev[0], table.energy_mev[-1]
-    if (first > low_mev + 1e-3 or last < high_mev - 1e-3) and not getattr(table, "zero_outside", False):
-        zero = (
-            ", or write {file: ..., zero_outside: true} if it is zero there" if hasattr(table, "zero_outside") else ""
-        )
-        raise InputError(
-            f"{key}: the table covers {first:g} to {last:g} MeV, but the bins need {low_mev:.4g} to "
-            f"{high_mev:.4g} MeV. "
-            f"Extend it, narrow the bins{zero}{remedy}"
-        )
 
 
 def neutrino_grid(config: Config, name: str, longest_km: float) -> tuple[Array, Array]:

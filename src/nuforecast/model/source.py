@@ -7,12 +7,13 @@ import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.config.files import reactor_table
+from nuforecast.config.plugins import flux_model
 from nuforecast.config.schema.config import Config
-from nuforecast.config.schema.fields import ShapeError
 from nuforecast.config.schema.reactors import FluxTable, Reactors
+from nuforecast.config.schema.shape_errors import ShapeError
 from nuforecast.errors import InputError
 from nuforecast.model.parameters import Systematic
-from nuforecast.physics.flux import FLUX_MODELS, fissions_per_second, spline_basis
+from nuforecast.physics.flux import fissions_per_second, spline_basis
 from nuforecast.physics.geometry import chord_km, is_remote, rearranged
 
 _CORRECTIONS = ("non_equilibrium", "spent_fuel")
@@ -64,8 +65,8 @@ def layout(config: Config, name: str) -> Layout:
 def isotope_spectra(reactors: Reactors, energy_mev: Array) -> Array:
     """Antineutrinos per MeV per fission, (isotopes, energies), before corrections."""
     if isinstance(reactors.flux, FluxTable):
-        return reactors.flux.spectra().exponential(energy_mev)
-    return FLUX_MODELS[reactors.flux].spectra(energy_mev, reactor_table("huber_mueller"))
+        return reactors.flux.at(energy_mev)
+    return flux_model(reactors.flux).spectra(energy_mev, reactor_table("huber_mueller"))
 
 
 def emission(reactors: Reactors, cores: Layout, energy_mev: Array) -> tuple[Array, list[Systematic]]:

@@ -55,10 +55,14 @@ class FluxModel:
     references: tuple[str, ...]
 
 
+DAYA_BAY_RELEASE = (  # the collaboration asks for both
+    "Daya Bay Collaboration, data release, doi:10.5281/zenodo.17587229",
+    "Daya Bay Collaboration, Phys. Rev. Lett. 130, 161802 (2023)",
+)
 _HUBER_MUELLER = (
     "P. Huber, Phys. Rev. C 84, 024617 (2011)",
     "Th. A. Mueller et al., Phys. Rev. C 83, 054615 (2011)",
-    "Daya Bay Collaboration, data release, doi:10.5281/zenodo.17587229",
+    *DAYA_BAY_RELEASE,
 )
 FLUX_MODELS = {
     "daya-bay": FluxModel(

@@ -93,6 +93,8 @@ OBSERVABLES = {
     "dm2_ee": Observable(lambda m, _: m.dm2_ee_ev2, "dm2_32", 1e-2),
     "dm2_32": Observable(lambda m, _: m.dm2_32_ev2, "dm2_32", 1e-2),
     "dm2_31": Observable(lambda m, _: m.dm2_31_ev2, "dm2_32", 1e-2),
+    # NuFIT's convention: Δm²31 if the ordering is normal, and Δm²32 if it is inverted.
+    "dm2_3l": Observable(lambda m, _: m.dm2_32_ev2 + (np.real(m.dm2_32_ev2) > 0) * m.dm2_21_ev2, "dm2_32", 1e-2),
     "dm2_21": Observable(lambda m, _: m.dm2_21_ev2, "dm2_21", 5e-4),
     "sin2_theta12": Observable(lambda m, _: m.sin2_theta12, "sin2_theta12", 1),
     "sin2_theta13": Observable(lambda m, _: m.sin2_theta13, "sin2_theta13", 0.2),

@@ -110,7 +110,9 @@ def _published(value: Any) -> Any:
 def _from_file(value: Any, names: Iterable[str], reader: Reader, folder: Path) -> tuple[Any, Origins]:
     options = {"file": value} if isinstance(value, str) else value
     file = options.get("file")
-    if not isinstance(file, str) or (isinstance(value, str) and value.lower() in names):
+    if isinstance(value, str) and value.lower() in names:
+        return value.lower(), {}
+    if not isinstance(file, str):
         return value, {}
     path = folder / Path(file).expanduser()
     if names and not path.exists():

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -67,10 +68,15 @@ def _explain(error: Any, layer: Layer) -> tuple[KeyPath, str]:
     return path, _bad_value(error["input"], path, kind)
 
 
-def validated(layer: Layer, prefix: KeyPath = ()) -> Config:
-    """`prefix` is where the layer's changes stand in the user's config."""
+def validated(layer: Layer, *checks: Callable[[Config], None], prefix: KeyPath = ()) -> Config:
+    """`checks` raise a Conflict. `prefix` is where the layer's changes stand in the user's config."""
     try:
-        return Config.model_validate(layer.data)
+        config = Config.model_validate(layer.data)
+        for check in checks:
+            check(config)
+        return config
+    except Conflict as conflict:
+        raise InputError(f"{'.'.join(prefix + conflict.path)} ({layer.origin(conflict.path)}): {conflict}") from None
     except ValidationError as failure:
         found: dict[KeyPath, str] = {}
         # A union reports each of its members: a conflict or a deeper key says the most.

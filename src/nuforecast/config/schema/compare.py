@@ -16,4 +16,12 @@ def flattened(data: Any, prefix: str = "") -> dict[str, Any]:
 
 def inputs(config: Config) -> dict[str, Any]:
     """Everything in a config that affects a result, by dotted key."""
-    return flattened({key: value for key, value in config.to_dict().items() if key not in _LABELS})
+    data = {key: value for key, value in config.to_dict().items() if key not in _LABELS}
+    for name, external in config.external.items():
+        for key in ("includes", *(() if external.is_published else ("centre",))):
+            del data["external"][name][key]
+    if len(config.detectors) == 1 and not config.reactors.bin_to_bin:  # a lone detector's is as good as the source's
+        data["reactors"]["bin_to_bin"] = data["detectors"][config.main_detector].pop("bin_to_bin", {})
+    elif config.reactors.bin_to_bin:
+        data["reactors"]["bin_to_bin"] = data["reactors"].pop("bin_to_bin")
+    return flattened(data)

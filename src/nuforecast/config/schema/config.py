@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nuforecast.config import limits
+from nuforecast.config import limits, plugins
 from nuforecast.config.schema.detectors import Detector
+from nuforecast.config.schema.external import External
 from nuforecast.config.schema.fields import Conflict, Free, Number, OneOf, Section, Text, key, require_plain_names
-from nuforecast.config.schema.oscillation import Delta, External, Oscillation
+from nuforecast.config.schema.frozen import thawed
+from nuforecast.config.schema.oscillation import Delta, Oscillation
 from nuforecast.config.schema.reactors import Reactors
 from nuforecast.config.suggest import suggestion
 from nuforecast.ordering import Ordering
@@ -17,13 +19,14 @@ from nuforecast.physics.cross_section import CROSS_SECTIONS
 MIXING_PARAMETERS = ("dm2_32", "dm2_21", "sin2_theta12", "sin2_theta13", "sin2_theta23")
 SOURCE_GROUPS = ("reactor_rate", "core_rates", "non_equilibrium", "spent_fuel", "source_shape", "matter_density")
 DETECTOR_GROUPS = ("efficiency", "energy_scale", "nonlinearity", "resolution", "backgrounds", "bin_to_bin")
+WIDEST_WINDOW_EV2 = (5e-4, 1e-2)
 
 Statistic = Annotated[str, OneOf(["poisson", "pearson", "neyman", "cnp"])]
-MixingName = Annotated[str, OneOf(MIXING_PARAMETERS)]
+MixingName = Annotated[str, OneOf(MIXING_PARAMETERS, extensible=True)]
 CrossSectionName = Annotated[str, OneOf(CROSS_SECTIONS)]
 Group = Annotated[str, OneOf(SOURCE_GROUPS + DETECTOR_GROUPS)]
 DetectorGroup = Annotated[str, OneOf(DETECTOR_GROUPS)]
-WindowEdge = Annotated[Number, Field(ge=5e-4, le=1e-2)]
+WindowEdge = Annotated[Number, Field(ge=WIDEST_WINDOW_EV2[0], le=WIDEST_WINDOW_EV2[1])]
 
 
 class Exposure(Section):
@@ -41,9 +44,14 @@ class Fit(Section):
     """What is fitted, and how."""
 
     statistic: Statistic = key("`cnp` is the combined Neyman-Pearson statistic", "poisson")
-    free: tuple[MixingName, ...] = key("The oscillation parameters to profile", MIXING_PARAMETERS[:4])
+    free: tuple[MixingName, ...] = key(
+        "The oscillation parameters to profile, the model's own included", MIXING_PARAMETERS[:4]
+    )
     delta_cp_deg: Delta | Free = key("The δ that the fit assumes", "free")
-    dm2_window_ev2: tuple[WindowEdge, WindowEdge] = key("Where the magnitude of Δm²32 is searched", (1.7e-3, 3.3e-3))
+    dm2_window_ev2: tuple[WindowEdge, WindowEdge] = key(
+        "Where the magnitude of Δm²32 is searched. Forecasts widen it to hold the wrong ordering's fit",
+        (1.7e-3, 3.3e-3),
+    )
     systematics: Literal["all"] | tuple[Group, ...] = key("The groups to profile; `[]` is statistics only", "all")
     grid_refinement: Number = key("Multiplies the density of the energy grid, to check convergence", 1, ge=1, le=20)
 
@@ -113,8 +121,6 @@ class Config(Section):
                     raise Conflict(
                         f"there is no detector '{name}'. {suggestion(name, self.detectors)}", "shared", group
                     )
-            if group == "bin_to_bin" and len({self.detectors[name].bins for name in names}) > 1:
-                raise Conflict("needs the same bins in each of its detectors", "shared", group)
         return self
 
     @property
@@ -136,9 +142,17 @@ class Config(Section):
         return self.fit.systematics == "all" or group in self.fit.systematics
 
     def to_dict(self, only_given: bool = False) -> dict[str, Any]:
-        """Plain data that loads as this config, and in which background rates stay tied to the present targets."""
+        """Plain data that loads as this config, and in which background rates stay tied to the present detectors."""
         data = self.model_dump(mode="json", exclude_none=True, exclude_unset=only_given)
         for name, detector in self.detectors.items():
-            for background in data["detectors"][name].get("backgrounds", {}).values():
-                background.setdefault("at_protons", detector.target_protons)
-        return data | ({"truth": self.truth} if self.truth else {})
+            for title, background in data["detectors"][name].get("backgrounds", {}).items():
+                background |= detector.backgrounds[title].quoted_for(detector)
+        return data | ({"truth": thawed(self.truth)} if self.truth else {})
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """The models that a config names travel with it, so that any worker can use it."""
+        return super().__getstate__() | {"plugins": plugins.packed()}
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        plugins.unpack(state["plugins"])
+        super().__setstate__(state)

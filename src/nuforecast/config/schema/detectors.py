@@ -1,6 +1,7 @@
 """The schema of a detector."""
 
 import itertools
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -22,16 +23,17 @@ from nuforecast.config.schema.fields import (
     OneOf,
     RelativeError,
     Section,
-    ShapeError,
     Text,
     key,
     require_plain_names,
 )
 from nuforecast.config.schema.reactors import Placed
+from nuforecast.config.schema.shape_errors import BinToBin, ShapeError
 from nuforecast.physics.backgrounds import SHAPES
 from nuforecast.physics.constants import PROMPT_OFFSET_MEV
 from nuforecast.physics.exposure import free_protons
 
+_SCINTILLATOR_PROTONS = 0.12  # by mass, in linear alkylbenzene
 CURVES = ("none", "daya-bay")
 
 Axis = Annotated[str, OneOf(["visible", "neutrino"])]
@@ -115,28 +117,6 @@ class Bins(Section):
         return self.edges() - (PROMPT_OFFSET_MEV if self.axis == "neutrino" else 0)
 
 
-class BinToBin(Section):
-    """An independent error in every bin, which scales as √(`width_mev` / the bin's width)."""
-
-    error: Fraction | tuple[Fraction, ...] = key("One relative error, or one for each of `energy_mev`")
-    width_mev: Number = key("The bin width at which `error` is quoted", gt=0, le=10)
-    energy_mev: tuple[Energy, ...] | None = key("Visible energies; the error is constant beyond the ends", None)
-
-    @model_validator(mode="after")
-    def _table(self) -> Self:
-        errors, energies = self.error if isinstance(self.error, tuple) else (), self.energy_mev or ()
-        if len(errors) != len(energies) or self.error == ():
-            raise Conflict(f"lists {len(errors)} errors for {len(energies)} values of energy_mev", "error")
-        if any(high <= low for low, high in itertools.pairwise(energies)):
-            raise Conflict("must increase", "energy_mev")
-        return self
-
-    def in_bins(self, visible_edges_mev: Array) -> Array:
-        centres = (visible_edges_mev[1:] + visible_edges_mev[:-1]) / 2
-        error = np.interp(centres, self.energy_mev or [0.0], np.atleast_1d(self.error))
-        return error * np.sqrt(self.width_mev / np.diff(visible_edges_mev))
-
-
 class BackgroundTable(EnergyTable):
     """A spectrum in visible energy, after the detector's response."""
 
@@ -154,6 +134,11 @@ class Background(Section):
         "the rate is given",
         None,
     )
+    at_efficiency: Annotated[Number, Field(gt=0, le=1)] | None = key(
+        "The efficiency for which the rate holds; it scales with it. Default for `geoneutrinos` and `world_reactors`, "
+        "which are selected like the signal: the one in force where the rate is given",
+        None,
+    )
     range_mev: tuple[Energy, Energy] = key("The visible energies over which the rate is quoted", (0.7, 12))
     rate_error: Fraction = key("Relative error of the rate", 0)
     bin_to_bin: BinToBin | None = key("The error of its shape", None)
@@ -163,6 +148,19 @@ class Background(Section):
         if self.range_mev[1] <= self.range_mev[0]:
             raise Conflict("must increase", "range_mev")
         return self
+
+    def quoted_for(self, detector: "Detector") -> dict[str, float]:
+        """The keys that say which detector the rate holds for; by default this one."""
+        antineutrinos = isinstance(self.shape, str) and SHAPES[self.shape].neutrino_max_mev
+        quoted = {"at_protons": self.at_protons or detector.target_protons}
+        if antineutrinos or self.at_efficiency:
+            quoted["at_efficiency"] = self.at_efficiency or detector.efficiency
+        return quoted
+
+    def rate_in(self, detector: "Detector") -> float:
+        """Per live day."""
+        target = detector.target_protons / (self.at_protons or detector.target_protons)
+        return self.rate_per_day * target * detector.efficiency / (self.at_efficiency or detector.efficiency)
 
 
 class NonlinearityTable(EnergyTable):
@@ -194,7 +192,10 @@ class Detector(Placed):
     """One detector. Give `protons`, or `mass_kton` and `proton_mass_fraction`."""
 
     mass_kton: Annotated[Number, Field(gt=0, le=5000)] | None = key("Target mass", None)
-    proton_mass_fraction: Annotated[Number, Field(gt=0, le=1)] | None = key("Free protons, by mass", None)
+    proton_mass_fraction: Annotated[Number, Field(gt=0, le=1)] | None = key(
+        "Free protons, by mass. JUNO's 0.12, if a change puts `mass_kton` in place of `protons`",
+        None,
+    )
     protons: Protons | None = key("Free protons in the target", None)
     efficiency: Number = key("Of the signal selection", 1, gt=0, le=1)
     efficiency_error: RelativeError | Free = key("Its relative error", 0)
@@ -202,13 +203,22 @@ class Detector(Placed):
     energy_scale_error: SmallError = key("Relative error of the energy scale", 0)
     nonlinearity: Nonlinearity = key("Energy non-linearity", Nonlinearity())
     bins: Bins = key("The fit's bins", Bins())
-    bin_to_bin: BinToBin | None = key("On the signal", None)
+    bin_to_bin: BinToBin | None = key(
+        "On the signal, in this detector alone; the flux's error belongs to `reactors`", None
+    )
     shape_errors: dict[Text, ShapeError] = key("Your own efficiency systematics, by name", {})
     backgrounds: dict[Text, Background] = key("By name", {}, max_length=100)
     cores: tuple[Text, ...] | None = key("The cores that it sees. Default: all", None, min_length=1)
     baselines_km: dict[Text, Baseline] | None = key("Its own baseline to each core that it sees", None)
     mean_baseline_km: Baseline | None = key("Moves the cores that are not remote to this power-weighted mean", None)
     baseline_spread: Number = key("Multiplies those cores' offsets from their mean", 1, ge=0, le=100)
+
+    spellings = (("protons",), ("mass_kton", "proton_mass_fraction"))
+
+    @classmethod
+    def superseded(cls, base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+        implied = super().superseded(base, change)
+        return implied | ({"proton_mass_fraction": _SCINTILLATOR_PROTONS} if "protons" in implied else {})
 
     @model_validator(mode="after")
     def _target(self) -> Self:

@@ -1,14 +1,15 @@
 """The building blocks of the schema: strict numbers, choices, sections and inline tables."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import core_schema
 
 from nuforecast.config import limits
+from nuforecast.config.schema.frozen import frozen
 from nuforecast.physics.flux import Tabulated
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -28,15 +29,18 @@ Altitude = Annotated[Number, Field(ge=-12_000, le=9_000)]
 
 
 class OneOf:
-    """Annotates text that must be one of `names`, in any letter case."""
+    """Annotates text that must be one of `names`, in any letter case. If `extensible`, users register more."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = tuple(names)
+    def __init__(self, names: Iterable[str], extensible: bool = False) -> None:
+        self.names, self._extensible = tuple(names), extensible
+
+    def _spelt(self, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) and value.lower() in self.names else value
 
     def __get_pydantic_core_schema__(self, *_: Any) -> core_schema.CoreSchema:
+        text = core_schema.str_schema(strict=True, max_length=200)
         return core_schema.no_info_before_validator_function(
-            lambda value: value.lower() if isinstance(value, str) else value,
-            core_schema.literal_schema(list(self.names)),
+            self._spelt, text if self._extensible else core_schema.literal_schema(list(self.names))
         )
 
 
@@ -66,6 +70,20 @@ def require_plain_names(names: Iterable[str], *path: str) -> None:
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, defer_build=True)
+
+    # Ways of saying one thing. A change that uses one of them drops the others from what it changes.
+    spellings: ClassVar[tuple[tuple[str, ...], ...]] = ()
+
+    @field_validator("*")
+    @classmethod
+    def _frozen(cls, value: Any) -> Any:
+        return frozen(value) if isinstance(value, dict) else value
+
+    @classmethod
+    def superseded(cls, base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+        """What else `change` implies for `base`, both not yet validated: mostly None, for a key that must go."""
+        used = [keys for keys in cls.spellings if change.get(keys[0]) is not None]
+        return {key: None for keys in cls.spellings if used and keys not in used for key in keys if key in base}
 
     def given(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
@@ -101,11 +119,3 @@ class EnergyTable(Table):
 
     def curves(self, *names: str) -> Tabulated:
         return Tabulated(np.array(self.energy_mev), np.array([getattr(self, name) for name in names]))
-
-
-class ShapeError(EnergyTable):
-    """One fully correlated distortion of a spectrum, as a function of neutrino energy."""
-
-    error: tuple[Annotated[Number, Field(ge=-0.5, le=0.5)], ...] = key(
-        "Relative change at one σ, with its sign; constant beyond the ends"
-    )

@@ -1,10 +1,12 @@
 """The schema of the source."""
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from nuforecast.arrays import Array
 from nuforecast.config import limits
 from nuforecast.config.schema.fields import (
     Altitude,
@@ -21,14 +23,16 @@ from nuforecast.config.schema.fields import (
     OneOf,
     RelativeError,
     Section,
-    ShapeError,
     Text,
     key,
 )
-from nuforecast.physics.flux import FLUX_MODELS, ISOTOPES, Tabulated
+from nuforecast.config.schema.shape_errors import BinToBin, ShapeError
+from nuforecast.physics.flux import FLUX_MODELS, ISOTOPES
 from nuforecast.physics.geometry import Place
 
-FluxName = Annotated[str, OneOf(FLUX_MODELS)]
+_ROUNDING = 2.001e-3  # of four shares, each to three digits
+
+FluxName = Annotated[str, OneOf(FLUX_MODELS, extensible=True)]
 
 
 class FissionFractions(Section):
@@ -39,9 +43,15 @@ class FissionFractions(Section):
     pu239: Fraction = key("Pu239", 0)
     pu241: Fraction = key("Pu241", 0)
 
+    @classmethod
+    def superseded(cls, base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+        """Shares that sum to one by themselves are a whole fuel."""
+        total = sum(share for share in change.values() if isinstance(share, int | float))
+        return dict.fromkeys(base) if abs(total - 1) <= _ROUNDING else {}
+
     @model_validator(mode="after")
     def _sum(self) -> Self:
-        if abs(sum(self.shares) - 1) > 2.001e-3:  # four values rounded to three digits
+        if abs(sum(self.shares) - 1) > _ROUNDING:
             raise Conflict(
                 f"{' + '.join(f'{s:g}' for s in self.shares)} sum to {sum(self.shares):g}; allowed: a sum of 1"
             )
@@ -95,7 +105,7 @@ class FluxTable(EnergyTable):
         if self.given("flux", *ISOTOPES) not in (["flux"], list(ISOTOPES)):
             raise Conflict(f"give either flux, or all of {', '.join(ISOTOPES)}")
         energy = np.linspace(1.8, 10, 821)
-        per_fission = float(np.trapezoid(self.spectra().exponential(energy), energy).mean())
+        per_fission = float(np.trapezoid(self.at(energy), energy).mean())
         if not 0.1 < per_fission < 10:
             raise Conflict(
                 f"holds {per_fission:.3g} antineutrinos per fission above 1.8 MeV, where a reactor has about 2; "
@@ -103,8 +113,9 @@ class FluxTable(EnergyTable):
             )
         return self
 
-    def spectra(self) -> Tabulated:
-        return self.curves(*(["flux"] * len(ISOTOPES) if self.flux else ISOTOPES))
+    def at(self, energy_mev: Array) -> Array:
+        """(isotopes, energies)."""
+        return self.curves(*(["flux"] * len(ISOTOPES) if self.flux else ISOTOPES)).exponential(energy_mev)
 
 
 class Correction(Section):
@@ -127,7 +138,7 @@ class FreeSpectrum(Section):
 class Reactors(Section):
     """The source, which all detectors share."""
 
-    flux: FluxName | FluxTable = key("A flux model, or a table's file", "daya-bay")
+    flux: FluxName | FluxTable = key("A flux model, one that you have registered, or a table's file", "daya-bay")
     fission_fractions: FissionFractions = key(
         "For cores without their own", FissionFractions(u235=0.58, u238=0.07, pu239=0.30, pu241=0.05)
     )
@@ -138,4 +149,5 @@ class Reactors(Section):
     correlated_error: RelativeError | Free = key("On the rate of all cores together", 0)
     uncorrelated_error: Annotated[Number, Field(ge=0, le=0.2)] = key("On the rate of each core", 0)
     shape_errors: dict[Text, ShapeError] = key("Your own spectrum systematics, by name", {})
+    bin_to_bin: BinToBin | None = key("The error of the spectrum's fine structure, one for all detectors", None)
     free_spectrum: FreeSpectrum | None = key("Let the data fix the spectrum", None)

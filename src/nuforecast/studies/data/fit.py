@@ -23,7 +23,7 @@ from nuforecast.analysis.scenario import (
 )
 from nuforecast.analysis.status import fit_status, fitted_dm2, status_notes
 from nuforecast.config.loading.load import ConfigLike, load_config
-from nuforecast.config.schema.oscillation import External
+from nuforecast.config.schema.external import External
 from nuforecast.config.tables.measured import Measured, read_measured
 from nuforecast.errors import InputError
 from nuforecast.inference import significance

@@ -1,0 +1,96 @@
+"""How changes act on the config beneath them."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from nuforecast.config.loading.inline import Whole
+from nuforecast.config.loading.layers import Layer
+from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.describe import alternatives, child_type, is_section, words_of
+from nuforecast.config.schema.detectors import Detector
+from nuforecast.config.suggest import suggestion
+from nuforecast.config.yaml_io import KeyPath
+from nuforecast.errors import InputError
+
+_SCALING_KEYS = {"protons", "mass_kton", "proton_mass_fraction", "efficiency"}  # background rates follow these
+_QUOTED_FOR = ("at_protons", "at_efficiency")
+
+
+def stacked(base: Layer, *layers: Layer, requote: bool = True) -> Layer:
+    """`base` with each of `layers` applied.
+
+    A background's rate holds for the detector in force where it is given, however that changes later. Unless
+    `requote`, a rate among these changes holds for the same detector as the rate that it replaces.
+    """
+    changed = [item for layer in layers for item in _entries(layer.data, "detectors")]
+    for name in {name for name, change in changed if _SCALING_KEYS & change.keys()}:
+        with contextlib.suppress(KeyError, TypeError, ValidationError):  # validation reports a broken base
+            before = Detector.model_validate(base.data["detectors"][name])
+            base = _with_backgrounds(
+                base, name, {title: b.quoted_for(before) for title, b in before.backgrounds.items()}
+            )
+    for name, change in changed if requote else ():
+        for title, background in _entries(change, "backgrounds"):
+            if "rate_per_day" in background:
+                base = _with_backgrounds(base, name, {title: dict.fromkeys(_QUOTED_FOR)})
+
+    together = Layer()
+    for layer in layers:
+        together = together.under(layer)
+    implied = _implied(base.data, together.data, Config)
+    for layer in layers:
+        _check_names(base.data, layer.data, Config, (), layer)
+        base = base.under(layer)
+    return base.under(Layer(implied)) if implied else base
+
+
+def _with_backgrounds(base: Layer, detector: str, changes: Mapping[str, Any]) -> Layer:
+    return base.under(Layer({"detectors": {detector: {"backgrounds": changes}}}))
+
+
+def _entries(section: dict[str, Any], key: str) -> list[tuple[str, dict[str, Any]]]:
+    """The named mappings under `key`, in data that is not yet validated."""
+    entries = section.get(key)
+    return [item for item in entries.items() if isinstance(item[1], dict)] if isinstance(entries, dict) else []
+
+
+def _implied(base: Any, changes: Any, kind: Any) -> dict[str, Any]:
+    """The further changes that `changes` imply, such as the end of another spelling of the same input."""
+    if not (kind and isinstance(base, dict) and isinstance(changes, dict)) or isinstance(changes, Whole):
+        return {}
+    implied: dict[str, Any] = {}
+    for option, _ in alternatives(kind):
+        implied |= _except(option.superseded(base, changes), changes) if is_section(option) else {}
+    for key, change in changes.items():
+        if below := _implied(
+            base.get(key), change, Config if kind is Config and key == "truth" else child_type(kind, key)
+        ):
+            implied[key] = below
+    return implied
+
+
+def _except(implied: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """What the user wrote wins."""
+    return {
+        key: _except(value, changes[key]) if key in changes else value
+        for key, value in implied.items()
+        if key not in changes or (isinstance(value, dict) and isinstance(changes[key], dict))
+    }
+
+
+def _check_names(base: Any, changes: dict[str, Any], kind: Any, path: KeyPath, layer: Layer) -> None:
+    """A null on a misspelt key would remove nothing, and a name in other letter case would add a second entry."""
+    base = base if isinstance(base, dict) else {}
+    for key, value in changes.items():
+        here = (*path, key)
+        twin = next((name for name in base if name != key and name.lower() == key.lower()), None)
+        if twin and key not in base and not isinstance(changes, Whole):
+            raise InputError(f"{'.'.join(here)} ({layer.origin(here)}): unknown key. Did you mean '{twin}'?")
+        if value is None and key not in base and key not in words_of(kind):
+            options = suggestion(key, words_of(kind) or base)
+            raise InputError(f"{'.'.join(here)} ({layer.origin(here)}): there is no such entry to remove. {options}")
+        if isinstance(value, dict) and here != ("truth",) and (child := child_type(kind, key)):
+            _check_names(base.get(key), value, child, here, layer)

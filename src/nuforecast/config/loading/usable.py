@@ -1,0 +1,50 @@
+"""What a valid config needs besides to be computed with. One that is only read, from a stored result, needs none."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from nuforecast.config import plugins
+from nuforecast.config.schema.config import MIXING_PARAMETERS, Config
+from nuforecast.config.schema.fields import Conflict
+from nuforecast.config.suggest import suggestion
+from nuforecast.errors import InputError
+from nuforecast.physics.survival_models import THREE_FLAVOUR
+
+
+def _found(look_up: Callable[[str], Any], name: str, *path: str) -> Any:
+    try:
+        return look_up(name)
+    except InputError as error:
+        raise Conflict(str(error), *path) from None
+
+
+def require_models(config: Config) -> None:
+    """The models that it names are registered, and take these parameters."""
+    oscillation = config.oscillation
+    if isinstance(config.reactors.flux, str):
+        _found(plugins.flux_model, config.reactors.flux, "reactors", "flux")
+    known = {}
+    if oscillation.model != THREE_FLAVOUR:
+        known = _found(plugins.survival_model, oscillation.model, "oscillation", "model").parameters
+    for name, value in oscillation.parameters.items():
+        path = "oscillation", "parameters", name
+        if name not in known:
+            raise Conflict(f"the model {oscillation.model} has no such parameter. {suggestion(name, known)}", *path)
+        if not known[name].low <= value <= known[name].high:
+            raise Conflict(f"got {value:g}; allowed: {known[name].low:g} to {known[name].high:g}", *path)
+
+
+def require_fit(config: Config) -> None:
+    """The fit's parameters exist, and it counts no measurement twice."""
+    require_models(config)
+    known = [*MIXING_PARAMETERS, *config.oscillation.parameters]
+    for name in config.fit.free:
+        if name not in known:
+            raise Conflict(f"there is no parameter '{name}'. {suggestion(name, known)}", "fit", "free")
+    for (first, one), (second, other) in itertools.combinations(config.external.items(), 2):
+        if one.shares_data_with(other):
+            raise Conflict(
+                f"holds data that external.{first} holds too, which would count them twice; keep one of the two",
+                *("external", second),
+            )

@@ -1,0 +1,101 @@
+"""The schema of outside measurements."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from nuforecast.arrays import Array
+from nuforecast.config.schema.fields import Conflict, Number, OneOf, Positive, Section, Table, Text, key
+from nuforecast.ordering import Ordering
+from nuforecast.physics.oscillation import OBSERVABLES
+
+Measures = Annotated[str, OneOf(OBSERVABLES)]
+Centre = Annotated[str, OneOf(["truth", "published"])]
+
+
+class Quoted(Section):
+    """A published value, as `value` +`plus` −`minus`, or ± `error`."""
+
+    value: Number = key("The best fit, with its sign")
+    error: Positive | None = key("A symmetric error", None)
+    plus: Positive | None = key("The error towards larger signed values", None)
+    minus: Positive | None = key("The error towards smaller signed values", None)
+
+    @model_validator(mode="after")
+    def _errors(self) -> Self:
+        if self.given("error", "plus", "minus") not in (["error"], ["plus", "minus"]):
+            raise Conflict("give either error, or both plus and minus")
+        return self
+
+    @property
+    def errors(self) -> tuple[float, float]:
+        """Minus and plus."""
+        return self.minus or self.error or 0.0, self.plus or self.error or 0.0
+
+
+class Chi2Table(Table):
+    """An experiment's own Δχ² curves. An offset between the two is an observed preference: it counts only as data."""
+
+    value: tuple[Positive, ...] = key("The magnitude of what is measured, increasing")
+    delta_chi2_normal: tuple[Number, ...] = key("Δχ² if the ordering is normal")
+    delta_chi2_inverted: tuple[Number, ...] = key("Δχ² if it is inverted")
+
+    def curve(self, ordering: Ordering) -> tuple[Array, Array]:
+        """The magnitudes, increasing, and Δχ² at each."""
+        return np.array(self.value), np.array(getattr(self, f"delta_chi2_{ordering}"))
+
+
+class External(Section):
+    """An outside measurement or prior. Give `error`, `relative_error`, `normal` with `inverted`, or `table`."""
+
+    measures: Measures = key("The quantity; for a splitting, its magnitude in eV²")
+    error: Positive | None = key("A Gaussian error, in the quantity's unit", None)
+    relative_error: Annotated[Number, Field(gt=0, le=0.5)] | None = key("The same, as a fraction", None)
+    value: Number | None = key("With either of those: what `fit` takes as measured", None)
+    normal: Quoted | None = key("The published result for the normal ordering", None)
+    inverted: Quoted | None = key("The published result for the inverted ordering", None)
+    table: Chi2Table | None = key("A Δχ² table, or its file", None)
+    centre: Centre = key(
+        "For a published result or table: forecasts move it onto the `truth`, or keep it as `published`, as past data",
+        "truth",
+    )
+    includes: tuple[Text, ...] = key("The experiments whose data it holds, so that none is counted twice", ())
+    reference: Text | None = key("What to cite", None)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        kind = self.require_one("error", "relative_error", "normal", "table")
+        if (self.normal is None) != (self.inverted is None):
+            raise Conflict("a published result needs both normal and inverted")
+        if self.value is not None and kind in ("normal", "table"):
+            raise Conflict("goes only with error or relative_error", "value")
+        sizes: dict[tuple[str, ...], float] = {(name,): getattr(self, name) for name in self.given("error", "value")}
+        if self.table:
+            sizes["table", "value"] = self.table.value[-1]
+        for ordering in self.given(*Ordering):
+            sizes |= {(ordering, name): size for name, size in getattr(self, ordering) if size}
+        if self.normal and self.normal.value < 0 and self.measures != "delta_cp_deg":
+            raise Conflict(f"{self.normal.value:g} has the wrong sign; allowed: positive", "normal", "value")
+        largest = OBSERVABLES[self.measures].largest
+        for path, size in sizes.items():
+            if abs(size) > largest:
+                raise Conflict(
+                    f"{size:g} is too large for {self.measures}; allowed: up to {largest:g}. Check the unit", *path
+                )
+        return self
+
+    @property
+    def is_published(self) -> bool:
+        return bool(self.normal or self.table)
+
+    @property
+    def is_past_data(self) -> bool:
+        return self.is_published and self.centre == "published"
+
+    def shares_data_with(self, other: "External") -> bool:
+        if OBSERVABLES[self.measures].parameter != OBSERVABLES[other.measures].parameter:
+            return False
+        if self.is_published and (self.normal, self.table) == (other.normal, other.table):
+            return True
+        return bool({name.lower() for name in self.includes} & {name.lower() for name in other.includes})
