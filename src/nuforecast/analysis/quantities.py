@@ -7,7 +7,7 @@ import numpy as np
 from nuforecast.analysis.scenario import Scenario
 from nuforecast.arrays import Array
 from nuforecast.model.experiment import Experiment
-from nuforecast.model.oscillator import COS_DELTA, SEARCHED
+from nuforecast.model.survival.oscillator import COS_DELTA, SEARCHED
 from nuforecast.ordering import Ordering
 
 # Each reported quantity: its symbol, and the parameter that must be free for it to be measured.

@@ -8,21 +8,20 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.inference.minimise.minuit import MinuitFit
 from nuforecast.model.experiment import Experiment
-from nuforecast.model.oscillator import COS_DELTA, SEARCHED
+from nuforecast.model.survival.oscillator import COS_DELTA, SEARCHED
 from nuforecast.ordering import Ordering
 
 
-def fitted_dm2(model: Experiment, values: Array, ordering: Ordering) -> float:
-    """Δm²32 with its sign, whether or not it is free."""
-    return float(np.squeeze(model.oscillator.mixing(values, ordering)[0].dm2_32_ev2))
+def fitted_dm2(model: Experiment, values: Array, ordering: Ordering) -> Array:
+    """Δm²32 with its sign for each row, whether or not it is free."""
+    return np.zeros(len(values)) + np.ravel(model.oscillator.mixing(values, ordering).dm2_32_ev2)
 
 
-def fit_status(fit: MinuitFit) -> dict[str, Any]:
-    model = fit.likelihood.model
+def fit_status(model: Experiment, fit: MinuitFit) -> dict[str, Any]:
     at_bound = [name for name, hit in zip(model.names, fit.at_bound, strict=True) if hit]
     return {
         "chi2": fit.chi2,
-        "dm2_32_ev2": fitted_dm2(model, fit.values, fit.ordering),
+        "dm2_32_ev2": fitted_dm2(model, fit.values[None], fit.ordering)[0],
         "valid": fit.valid,
         "at_bound": at_bound,
         "on_window_edge": SEARCHED in at_bound,

@@ -6,12 +6,11 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Background, BackgroundTable
 from nuforecast.errors import InputError
-from nuforecast.model.readout import nominal_response
+from nuforecast.model.response import Response
 from nuforecast.model.source import isotope_spectra
 from nuforecast.model.tabulated import background_below, integral_below
 from nuforecast.physics.backgrounds import SHAPES, Shape
 from nuforecast.physics.cross_section import CROSS_SECTIONS
-from nuforecast.physics.response import Kernel
 
 _STEP_MEV = 0.005
 _ROOT_POINTS = 600
@@ -27,10 +26,9 @@ def _neutrinos_below(config: Config, name: str, shape: Shape, max_mev: float, ed
     if shape.from_reactors:
         flux *= np.array(config.reactors.fission_fractions.shares) @ isotope_spectra(config.reactors, energy)
     interaction = cross_section.interaction(energy)
-    mean, variance, _ = nominal_response(config.detectors[name], interaction)
     # These spectra are smooth, so widening a sharper response to the grid's step changes nothing.
-    variance = np.maximum(variance, (2 * span * root / _ROOT_POINTS) ** 2)
-    in_bins = Kernel(edges_mev, mean, variance).push(flux * interaction.total_cm2 * root)
+    response = Response(config.detectors[name], interaction, edges_mev, least_width_mev=2 * span * root / _ROOT_POINTS)
+    in_bins = response.nominal.push(flux * interaction.total_cm2 * root)
     return np.concatenate([[0], np.cumsum(in_bins)])
 
 
@@ -50,10 +48,10 @@ def _share_in_bins(config: Config, name: str, key: str, background: Background) 
     return np.diff(np.interp(edges, points, below)) / quoted
 
 
-def expected_backgrounds(config: Config, name: str) -> dict[str, Array]:
+def expected_backgrounds(config: Config, name: str, live_days: float) -> dict[str, Array]:
     detector = config.detectors[name]
     return {
-        title: config.exposure.live_days
+        title: live_days
         * background.rate_in(detector)
         * _share_in_bins(config, name, f"detectors.{name}.backgrounds.{title}", background)
         for title, background in detector.backgrounds.items()

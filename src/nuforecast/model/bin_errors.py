@@ -1,82 +1,97 @@
 """The size of the bin-to-bin errors, and which bins share them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
-from nuforecast.model.detector import DetectorModel
+from nuforecast.inference.likelihood.bin_to_bin import BinErrors
+from nuforecast.model.data_set import DataSet
+
+_SOURCE, _SHARING_DETECTORS = "source", "sharing detectors"
 
 
 @dataclass(frozen=True)
-class BinErrors:
-    """Relative errors on each bin's total. The same bin of each detector in `sharing` forms a group with one pull.
+class _Error:
+    """In counts, in each bin of one data set. Errors with one `owner` have one pull at each energy."""
 
-    Pulls run over all bins, and then over the groups.
-    """
-
-    own: Array
-    shared: Array
-    sharing: tuple[slice, ...]
-
-    @property
-    def groups(self) -> int:
-        return self.sharing[0].stop - self.sharing[0].start if self.sharing else 0
-
-    @property
-    def pulls(self) -> int:
-        return len(self.own) + self.groups
-
-    def by_group(self, per_bin: Array) -> Array:
-        """(..., bins) to (..., detectors, groups)."""
-        return np.stack([per_bin[..., bins] for bins in self.sharing], axis=-2)
-
-    def totals(self, per_bin: Array) -> Array:
-        return self.by_group(per_bin).sum(axis=-2)
-
-    def spread(self, per_group: Array) -> Array:
-        """(..., groups) to (..., bins), with zero where nothing is shared."""
-        per_bin = np.zeros((*per_group.shape[:-1], len(self.own)))
-        for bins in self.sharing:
-            per_bin[..., bins] = per_group
-        return per_bin
-
-    def factors(self, pulls: Array) -> Array:
-        own, shared = np.hsplit(pulls, [len(self.own)])
-        return (1 + self.own * own).clip(0) * (1 + self.shared * self.spread(shared)).clip(0)
+    data_set: int
+    owner: str | None
+    counts: Array
 
 
 def has_bin_errors(config: Config) -> bool:
-    return any(
-        (detector.bin_to_bin and config.profiles("bin_to_bin"))
-        or (any(b.bin_to_bin for b in detector.backgrounds.values()) and config.profiles("backgrounds"))
-        for detector in config.detectors.values()
+    detectors = config.detectors.values()
+    on_signal = config.reactors.bin_to_bin or any(detector.bin_to_bin for detector in detectors)
+    on_backgrounds = any(
+        background.bin_to_bin for detector in detectors for background in detector.backgrounds.values()
     )
+    return bool((on_signal and config.profiles("bin_to_bin")) or (on_backgrounds and config.profiles("backgrounds")))
 
 
-def bin_errors(config: Config, detectors: Sequence[DetectorModel], bins: Sequence[slice], signal: Array) -> BinErrors:
-    """The signal's and the backgrounds' errors in quadrature, over the nominal total.
-
-    A background's error is shared only between detectors that share their backgrounds too.
-    """
+def _errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Array]) -> Iterator[_Error]:
+    """A background's error is shared only between detectors that share their backgrounds too."""
     sharing = config.sharing("bin_to_bin")
     with_backgrounds = set(sharing) <= set(config.sharing("backgrounds"))
-    own, shared, total = np.zeros_like(signal), np.zeros_like(signal), signal.copy()
-    for detector, where in zip(detectors, bins, strict=True):
-        shares = detector.name in sharing
-        parts = [("bin_to_bin", detector.config.bin_to_bin, signal[where], shares)]
-        for name, counts in detector.backgrounds.items():
-            parts.append(
-                ("backgrounds", detector.config.backgrounds[name].bin_to_bin, counts, shares and with_backgrounds)
-            )
-            total[where] += counts
-        for group, error, counts, is_shared in parts:
+    for i, (data_set, signal) in enumerate(zip(data_sets, signals, strict=True)):
+        owner = _SHARING_DETECTORS if data_set.span.detector in sharing else None
+        parts = [
+            ("bin_to_bin", config.reactors.bin_to_bin, signal, _SOURCE if len(data_sets) > 1 else None),
+            ("bin_to_bin", data_set.detector.bin_to_bin, signal, owner),
+            *(
+                ("backgrounds", background.bin_to_bin, data_set.backgrounds[name], owner if with_backgrounds else None)
+                for name, background in data_set.detector.backgrounds.items()
+            ),
+        ]
+        for group, error, counts, error_owner in parts:
             if error and config.profiles(group):
-                (shared if is_shared else own)[where] += (
-                    error.in_bins(detector.readout.kernel.edges_mev) * counts
-                ) ** 2
-    total = np.maximum(total, 1e-300)
-    members = tuple(where for detector, where in zip(detectors, bins, strict=True) if detector.name in sharing)
-    return BinErrors(np.sqrt(own) / total, np.sqrt(shared) / total, members)
+                yield _Error(i, error_owner, error.in_bins(data_set.edges_mev) * counts)
+
+
+def _shared_pulls(edges_mev: Sequence[Array], errors: Sequence[Array | None]) -> tuple[Any, Array]:
+    """The sparse (bins, cells) from one pull in each cell to relative changes, and the cells' energies.
+
+    Cells lie between all the edges of all the data sets. A bin's variance is spread over its cells by their widths,
+    so it is the same whatever bins the others have.
+    """
+    from scipy.sparse import csr_array, vstack  # only several detectors pay for the import
+
+    used = [edges for edges, error in zip(edges_mev, errors, strict=True) if error is not None]
+    cell_edges = np.unique(np.concatenate(used).round(9))
+    centres, widths = (cell_edges[1:] + cell_edges[:-1]) / 2, np.diff(cell_edges)
+    blocks = []
+    for edges, error in zip(edges_mev, errors, strict=True):
+        cells = np.flatnonzero((centres > edges[0]) & (centres < edges[-1]) & (error is not None))
+        bins = np.searchsorted(edges, centres[cells]) - 1
+        sizes = np.zeros(0) if error is None else error[bins] * np.sqrt(widths[cells] / np.diff(edges)[bins])
+        blocks.append(csr_array((sizes, (bins, cells)), shape=(len(edges) - 1, len(centres))))
+    return vstack(blocks), centres
+
+
+def bin_errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Array]) -> BinErrors:
+    """Each owner's errors in quadrature, over the nominal total of the signal and the backgrounds."""
+    errors = list(_errors(config, data_sets, signals))
+    totals = [
+        np.maximum(sum(d.backgrounds.values(), signal), 1e-300) for d, signal in zip(data_sets, signals, strict=True)
+    ]
+
+    def relative(owner: str | None) -> list[Array | None]:
+        squares = [[e.counts**2 for e in errors if (e.data_set, e.owner) == (i, owner)] for i in range(len(totals))]
+        return [np.sqrt(sum(parts)) / total if parts else None for parts, total in zip(squares, totals, strict=True)]
+
+    private = np.hstack(
+        [0 * total if error is None else error for error, total in zip(relative(None), totals, strict=True)]
+    )
+    owners = dict.fromkeys(error.owner for error in errors if error.owner)
+    if not owners:
+        return BinErrors(private)
+    from scipy.sparse import hstack
+
+    matrices, centres = zip(
+        *(_shared_pulls([d.edges_mev for d in data_sets], relative(owner)) for owner in owners), strict=True
+    )
+    by_energy = np.argsort(np.concatenate(centres), kind="stable")
+    return BinErrors(private, hstack(matrices, format="csr")[:, by_energy])

@@ -7,7 +7,7 @@ from nuforecast.config import limits
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.fields import EnergyTable
 from nuforecast.errors import InputError
-from nuforecast.model.readout import nominal_response
+from nuforecast.model.response import visible_moments
 from nuforecast.model.tabulated import require_coverage
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import MAX_ENERGY_MEV
@@ -20,13 +20,13 @@ _SPECTRUM_END_MEV = 10.0  # a reactor gives under 1e-4 of its events above
 _ROOM = 1.03  # for shifts of the energy scale and widths in a fit
 
 
-def neutrino_grid(config: Config, name: str, longest_km: float) -> tuple[Array, Array]:
-    """Energies and weights, in MeV."""
+def neutrino_grid(config: Config, name: str, fastest_ev2_km: float, refinement: float = 1.0) -> tuple[Array, Array]:
+    """Energies and weights, in MeV, that resolve oscillations with Δm² × L up to `fastest_ev2_km`."""
     detector, cross_section = config.detectors[name], CROSS_SECTIONS[config.cross_section]
     threshold, edges = cross_section.threshold_mev, detector.bins.visible_edges()
     pilot = threshold + np.linspace(0.01, 1, 60) ** 2 * (MAX_ENERGY_MEV - threshold)
     interaction = cross_section.interaction(pilot)
-    mean, variance, _ = nominal_response(detector, interaction)
+    mean, variance, _ = visible_moments(detector, interaction)
     width = np.sqrt(variance)
     if edges[-1] <= mean[0] or edges[0] >= np.interp(_SPECTRUM_END_MEV, pilot, mean):
         raise InputError(
@@ -49,9 +49,9 @@ def neutrino_grid(config: Config, name: str, longest_km: float) -> tuple[Array, 
         threshold,
         pilot[min(reaching + 1, len(pilot) - 1)],
         lambda at: np.interp(at, pilot, width) / _ROOM,
-        PHASE_PER_UNIT * (config.fit.dm2_window_ev2[1] + config.oscillation.dm2_21_ev2) * longest_km,
+        PHASE_PER_UNIT * fastest_ev2_km,
         max(step, _FINEST_STEP_MEV),
-        config.fit.grid_refinement,
+        config.fit.grid_refinement * refinement,
     )
     if len(energy) * len(edges) > limits.RESPONSE_CELLS:
         raise InputError(

@@ -12,7 +12,7 @@ from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.reactors import FluxTable, Reactors
 from nuforecast.config.schema.shape_errors import ShapeError
 from nuforecast.errors import InputError
-from nuforecast.model.parameters import Systematic
+from nuforecast.model.nuisances import Systematic
 from nuforecast.physics.flux import fissions_per_second, spline_basis
 from nuforecast.physics.geometry import chord_km, is_remote, rearranged
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nuforecast.arrays import Array, Indices
-from nuforecast.model.parameters import Modes
+from nuforecast.model.nuisances import Modes
 from nuforecast.physics.response import Smearing
 
 
@@ -20,7 +20,7 @@ class Tangent:
 
 
 @dataclass(frozen=True)
-class DetectorPrediction:
+class DataSetPrediction:
     signal: Array  # (rows, bins)
     background: Array
     smearing: Smearing
@@ -34,13 +34,13 @@ class DetectorPrediction:
             change = tangent.weight[:, None] * tangent.basis.astype(tangent.weight.dtype, copy=False)
             jacobian[:, tangent.index] += self.smearing.push(change, tangent.derivative)
 
-    def add_gradient(self, slopes: Array, gradient: Array) -> None:
-        """The Jacobian times `slopes` (rows, bins), into (rows, parameters), at about the cost of a prediction."""
-        gradient[:, self.background_modes.index] += slopes @ self.background_modes.basis.T
+    def add_gradient(self, per_count: Array, gradient: Array) -> None:
+        """The Jacobian times `per_count` (rows, bins), into (rows, parameters), at about the cost of a prediction."""
+        gradient[:, self.background_modes.index] += per_count @ self.background_modes.basis.T
         if not self.tangents:
             return
         dtype = self.tangents[0].weight.dtype
-        pulled = self.smearing.pull(slopes.astype(dtype), 1 + max(t.derivative for t in self.tangents))
+        pulled = self.smearing.pull(per_count.astype(dtype), 1 + max(t.derivative for t in self.tangents))
         for tangent in self.tangents:
             weighted, basis = (pulled[tangent.derivative] * tangent.weight, tangent.basis.astype(dtype, copy=False))
             gradient[:, tangent.index] += (
@@ -49,23 +49,22 @@ class DetectorPrediction:
 
 
 class Prediction:
-    """All detectors' bins as one vector, for each row of parameters."""
+    """All data sets' bins as one vector, for each row of parameters."""
 
-    def __init__(self, parts: list[DetectorPrediction], bins: list[slice], parameters: int) -> None:
+    def __init__(self, parts: list[DataSetPrediction], bins: list[slice], parameters: int) -> None:
         self.parts, self._bins, self._parameters = parts, bins, parameters
         self.counts: Array = np.concatenate([part.signal + part.background for part in parts], axis=1)
 
     def jacobian(self) -> Array:
         """(rows, parameters, bins)."""
-        rows, bins = self.counts.shape
-        jacobian = np.zeros((rows, self._parameters, bins))
-        for part, own in zip(self.parts, self._bins, strict=True):
-            part.add_jacobian(jacobian[:, :, own])
+        jacobian = np.zeros((len(self.counts), self._parameters, self.counts.shape[1]))
+        for part, bins in zip(self.parts, self._bins, strict=True):
+            part.add_jacobian(jacobian[:, :, bins])
         return jacobian
 
-    def gradient(self, slopes: Array) -> Array:
-        """Of any function of the counts, from its `slopes` in them."""
-        gradient = np.zeros((len(slopes), self._parameters))
-        for part, own in zip(self.parts, self._bins, strict=True):
-            part.add_gradient(slopes[:, own], gradient)
+    def gradient(self, per_count: Array) -> Array:
+        """Of any function of the counts, from its derivatives in them."""
+        gradient = np.zeros((len(per_count), self._parameters))
+        for part, bins in zip(self.parts, self._bins, strict=True):
+            part.add_gradient(per_count[:, bins], gradient)
         return gradient

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from nuforecast.arrays import Array
+from nuforecast.arrays import Array, Real
 from nuforecast.physics.constants import AVOGADRO, CM_PER_KM, FERMI_PER_MEV2, HBAR_C_MEV_CM
 
 # Δm² L / 2E in radians, for Δm² in eV², L in km and E in MeV.
 PHASE_PER_UNIT = 1e-12 * CM_PER_KM / (2 * HBAR_C_MEV_CM)
 ELECTRON_FRACTION = 0.5
 # 2√2 G_F N_e E in eV², for a density in g/cm³ and E in MeV.
-POTENTIAL_PER_UNIT = 2 * np.sqrt(2) * FERMI_PER_MEV2 * ELECTRON_FRACTION * AVOGADRO * HBAR_C_MEV_CM**3 * 1e12
+POTENTIAL_PER_UNIT = 8**0.5 * FERMI_PER_MEV2 * ELECTRON_FRACTION * AVOGADRO * HBAR_C_MEV_CM**3 * 1e12
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Mixing:
         )
 
 
-def terms(mixing: Mixing, energy_mev: Array) -> tuple[Array, Array]:
+def terms(mixing: Mixing, energy_mev: Array) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
     """Amplitudes A and splittings Δm² (eV²) of P = 1 − Σ A (1 − cos(Δm² L / 2E)), for the pairs 21, 31, 32.
 
     Matter enters through the two rotations of Denton, Minakata and Parke (arXiv:1604.08167), which are exact in
-    vacuum and good to 1e-6 in the crust. The pairs run along a new axis before that of the energies.
+    vacuum and good to 1e-6 in the crust.
     """
     potential = -POTENTIAL_PER_UNIT * mixing.matter_density_g_cm3 * energy_mev
     ee, solar = mixing.dm2_ee_ev2, mixing.dm2_21_ev2
@@ -69,14 +69,14 @@ def terms(mixing: Mixing, energy_mev: Array) -> tuple[Array, Array]:
     dm31 = mixing.dm2_31_ev2 + potential - 1.5 * potential12 + (dm21 - solar) / 2
 
     first, second = (1 - s13) * (1 - s12), (1 - s13) * s12
-    amplitudes = 2 * np.stack([first * second, first * s13, second * s13], axis=-2)
-    return amplitudes, np.stack([dm21, dm31, dm31 - dm21], axis=-2)
+    return (2 * first * second, 2 * first * s13, 2 * second * s13), (dm21, dm31, dm31 - dm21)
 
 
-def survival(mixing: Mixing, energy_mev: Array, baseline_km: float) -> Array:
-    """P(ν̄e → ν̄e) at each energy."""
-    amplitudes, splittings = terms(mixing, energy_mev)
-    return 1 - (amplitudes * (1 - np.cos(PHASE_PER_UNIT * splittings * baseline_km / energy_mev))).sum(axis=-2)
+def three_flavour(energy_mev: Array, baseline_km: Real, mixing: Mixing) -> Array:
+    """P(ν̄e → ν̄e), in matter if the mixing has a density. A start for a probability of your own."""
+    phase_per_ev2 = PHASE_PER_UNIT * baseline_km / energy_mev
+    lost = (a * (1 - np.cos(dm2 * phase_per_ev2)) for a, dm2 in zip(*terms(mixing, energy_mev), strict=True))
+    return np.asarray(1 - sum(lost))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Energy resolution: how Gaussians of given means and variances fill the bins."""
+"""Energy resolution: how Gaussians of given means and variances fill the bins. See docs/numerics.md."""
 
 from typing import Any, Protocol
 
@@ -10,8 +10,7 @@ from nuforecast.arrays import Array, Real
 # A perfect detector would need an infinite grid. This width lowers Δχ² by under 0.1%.
 MIN_WIDTH_MEV = 5e-4
 REACH_SIGMA = 8.0
-_MAX_ORDER = 14
-_SERIES_TOLERANCE = 2e-3
+_BLOCK_BINS = 64
 
 
 def resolution_variance_mev2(visible_mev: Array, a2: Real, b2: Real, c2: Real) -> Array:
@@ -20,7 +19,7 @@ def resolution_variance_mev2(visible_mev: Array, a2: Real, b2: Real, c2: Real) -
 
 
 class Smearing(Protocol):
-    """A linear map from grid points to bins for each row of a batch, with its derivatives.
+    """A linear map from points to bins for each row of a batch, with its derivatives.
 
     Derivative n is (σ ∂/∂mean)ⁿ. By the heat equation, σ² ∂/∂variance is half of derivative 2.
     """
@@ -28,52 +27,67 @@ class Smearing(Protocol):
     width_mev: Array
 
     def push(self, weights: Array, derivative: int = 0) -> Array:
-        """(rows, k, grid) to (rows, k, bins)."""
+        """(rows, k, points) to (rows, k, bins)."""
 
-    def pull(self, slopes: Array, count: int) -> list[Array]:
-        """The transposes of the first `count` derivatives: (rows, bins) to a list of (rows, grid)."""
+    def pull(self, per_count: Array, count: int) -> Array:
+        """The transposes of the first `count` derivatives: (rows, bins) to (count, rows, points)."""
 
 
 class Kernel:
-    """The exact response for one set of means and variances."""
+    """The exact response for one set of means and variances.
+
+    Its matrices are mostly zeros, so each block of bins keeps only the points within reach of it.
+    """
 
     def __init__(self, edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> None:
-        self.edges_mev, self.mean_mev = edges_mev, mean_mev
-        self.width_mev = np.sqrt(variance_mev2)
-        # Only the edges within reach of each point need the error function.
-        first = np.searchsorted(edges_mev, mean_mev - REACH_SIGMA * self.width_mev)
-        self._stop = np.searchsorted(edges_mev, mean_mev + REACH_SIGMA * self.width_mev)
-        sizes = self._stop - first
-        point = np.repeat(np.arange(len(mean_mev)), sizes)
-        edge = np.arange(sizes.sum()) + np.repeat(self._stop - np.cumsum(sizes), sizes)
-        self._z = (edges_mev[edge] - mean_mev[point]) / self.width_mev[point]
-        self._band = point * len(edges_mev) + edge
-        self._matrices: dict[tuple[int, Any], Array] = {}
+        self.edges_mev, self.mean_mev, self.width_mev = edges_mev, mean_mev, np.sqrt(variance_mev2)
+        self.bins = len(edges_mev) - 1
+        lowest, highest = mean_mev - REACH_SIGMA * self.width_mev, mean_mev + REACH_SIGMA * self.width_mev
+        self._blocks: list[tuple[slice, slice]] = []  # points, bins
+        for start in range(0, self.bins, _BLOCK_BINS):
+            stop = min(start + _BLOCK_BINS, self.bins)
+            if len(reaching := np.flatnonzero((highest > edges_mev[start]) & (lowest < edges_mev[stop]))):
+                self._blocks.append((slice(reaching[0], reaching[-1] + 1), slice(start, stop)))
+        self._stacks: dict[Any, list[Array]] = {}
 
-    def matrix(self, derivative: int, dtype: Any = np.dtype(float)) -> Array:  # noqa: B008
-        """(grid, bins)."""
-        key = derivative, dtype
-        if key not in self._matrices:
-            exact = dtype == np.float64
-            self._matrices[key] = self._build(derivative) if exact else self.matrix(derivative).astype(dtype)
-        return self._matrices[key]
+    def _block_matrices(self, points: slice, bins: slice, count: int) -> Array:
+        """Derivatives 0 to `count` − 1, (count, points, bins): differences of Φ(z), and then of −Heₙ₋₁(z) φ(z)."""
+        z = (self.edges_mev[bins.start : bins.stop + 1] - self.mean_mev[points, None]) / self.width_mev[points, None]
+        within = np.abs(z) < REACH_SIGMA
+        below = np.empty((count, *z.shape))
+        below[0] = z > 0
+        below[0][within] = ndtr(z[within])
+        if count > 1:
+            below[1] = -np.exp(-0.5 * np.minimum(z**2, REACH_SIGMA**2)) * within / np.sqrt(2 * np.pi)
+        for n in range(2, count):
+            below[n] = z * below[n - 1] - (n - 2) * below[n - 2]
+        return below[..., 1:] - below[..., :-1]
 
-    def _build(self, derivative: int) -> Array:
-        if derivative == 0:
-            below = (np.arange(len(self.edges_mev)) >= self._stop[:, None]).astype(float)
-            below.ravel()[self._band] = ndtr(self._z)
-        else:
-            below = np.zeros((len(self.mean_mev), len(self.edges_mev)))
-            hermite = np.polynomial.hermite_e.hermeval(self._z, [0] * (derivative - 1) + [1])
-            below.ravel()[self._band] = -hermite * np.exp(-0.5 * self._z**2) / np.sqrt(2 * np.pi)
-        return np.diff(below)
+    def _stack(self, count: int, dtype: Any) -> list[Array]:
+        """For each block, at least `count` derivatives."""
+        stack = self._stacks.get(dtype)
+        if stack is None or (stack and len(stack[0]) < count):
+            stack = [self._block_matrices(*block, count).astype(dtype, copy=False) for block in self._blocks]
+            self._stacks[dtype] = stack
+        return stack
+
+    def push_terms(self, weights: Array, first: int) -> Array:
+        """Σₙ weights[n] through derivative `first` + n: (terms, rows, points) to (rows, bins)."""
+        last = first + len(weights)
+        counts = np.zeros((*weights.shape[:2], self.bins), weights.dtype)
+        for (points, bins), matrices in zip(self._blocks, self._stack(last, weights.dtype), strict=True):
+            np.matmul(weights[..., points], matrices[first:last], out=counts[..., bins])
+        return counts.sum(axis=0) if len(counts) > 1 else counts[0]
 
     def push(self, weights: Array, derivative: int = 0) -> Array:
-        flat = weights.reshape(-1, weights.shape[-1]) @ self.matrix(derivative, weights.dtype)
-        return flat.reshape(*weights.shape[:-1], -1)
+        counts = self.push_terms(weights.reshape(1, -1, weights.shape[-1]), derivative)
+        return counts.reshape(*weights.shape[:-1], self.bins)
 
-    def pull(self, slopes: Array, count: int) -> list[Array]:
-        return [slopes @ self.matrix(n, slopes.dtype).T for n in range(count)]
+    def pull(self, per_count: Array, count: int) -> Array:
+        pulled = np.zeros((count, *per_count.shape[:-1], len(self.mean_mev)), per_count.dtype)
+        for (points, bins), matrices in zip(self._blocks, self._stack(count, per_count.dtype), strict=True):
+            pulled[..., points] += per_count[..., bins] @ matrices[:count].mT
+        return pulled
 
 
 class Rowwise:
@@ -86,49 +100,52 @@ class Rowwise:
     def push(self, weights: Array, derivative: int = 0) -> Array:
         return np.stack([k.push(row, derivative) for k, row in zip(self._kernels, weights, strict=True)])
 
-    def pull(self, slopes: Array, count: int) -> list[Array]:
-        return list(np.stack([k.pull(row, count) for k, row in zip(self._kernels, slopes, strict=True)], axis=1))
+    def pull(self, per_count: Array, count: int) -> Array:
+        return np.stack([k.pull(row, count) for k, row in zip(self._kernels, per_count, strict=True)], axis=1)
 
 
 class Series:
     """The responses of many rows from one kernel's matrices, by a Hermite series in their departures from it."""
 
     def __init__(self, kernel: Kernel, shift: Array, stretch: Array, order: int) -> None:
-        """`shift` is δmean / σ and `stretch` is δvariance / σ², both (rows, grid)."""
+        """`shift` is δmean / σ and `stretch` is δvariance / σ², both (rows, points)."""
         self._kernel = kernel
         self.width_mev = kernel.width_mev.astype(shift.dtype)
-        # Taylor coefficients of exp(shift t + stretch t² / 2).
-        self._terms = [np.ones_like(shift), shift]
+        # Taylor coefficients of exp(shift t + stretch t² / 2), (order + 1, rows, points).
+        self._terms = terms = np.empty((order + 1, *shift.shape), shift.dtype)
+        terms[0], terms[1] = 1, shift
         for n in range(2, order + 1):
-            self._terms.append((shift * self._terms[-1] + stretch * self._terms[-2]) * (1 / n))
+            np.multiply(shift * terms[n - 1] + stretch * terms[n - 2], 1 / n, out=terms[n])
 
     def push(self, weights: Array, derivative: int = 0) -> Array:
-        total = self._kernel.push(weights, derivative)
-        for n in range(1, len(self._terms) - derivative):
-            total += self._kernel.push(weights * self._terms[n][:, None], n + derivative)
-        return total
+        terms = self._terms[: len(self._terms) - derivative, :, None]
+        if weights.shape[1] > 1:  # a whole Jacobian, which at every order at once would not fit the cache
+            return sum(
+                (self._kernel.push(weights * term, n) for n, term in enumerate(terms, derivative)),
+                np.zeros(1, weights.dtype),
+            )
+        return self._kernel.push_terms((weights * terms)[:, :, 0], derivative)[:, None]
 
-    def pull(self, slopes: Array, count: int) -> list[Array]:
-        pulled = self._kernel.pull(slopes, len(self._terms))
-        for derivative in range(count):
-            for n in range(1, len(pulled) - derivative):
-                pulled[derivative] += pulled[n + derivative] * self._terms[n]
-        return pulled[:count]
+    def pull(self, per_count: Array, count: int) -> Array:
+        pulled = self._kernel.pull(per_count, len(self._terms))
+        return np.stack([np.einsum("nrp,nrp->rp", pulled[d:], self._terms[: len(pulled) - d]) for d in range(count)])
 
 
-def shifted(kernel: Kernel, mean_mev: Array, variance_mev2: Array, importance: Array, accuracy: float) -> Smearing:
-    """The cheapest response that is accurate at these means and variances, given each point's `importance`.
+def shifted(
+    kernel: Kernel, mean_mev: Array, variance_mev2: Array, importance: Array, tolerance: float, most_terms: int
+) -> Smearing:
+    """The cheapest response at these means and variances whose first neglected term is below `tolerance`.
 
-    That is at most 1, and discounts its departure. A larger `accuracy` asks for more terms.
+    Each point's `importance` is at most 1, and discounts its departure from the kernel.
     """
     width = kernel.width_mev.astype(mean_mev.dtype)
     shift = (mean_mev - kernel.mean_mev.astype(mean_mev.dtype)) / width
     stretch = variance_mev2 / width**2 - 1
-    size, spread = (float((np.abs(part).max(axis=0) * importance).max()) for part in (shift, stretch))
+    size, spread = (float((np.abs(part) * importance).max()) for part in (shift, stretch))
     # Term n is at most its coefficient times √(n!).
-    previous, term = size, (size**2 + spread) / np.sqrt(2)
-    for order in range(2, _MAX_ORDER + 1):
-        previous, term = term, (size * term + spread * previous * np.sqrt(order)) / np.sqrt(order + 1)
-        if max(term, spread * previous) * accuracy < _SERIES_TOLERANCE:
+    previous, term = size, (size**2 + spread) / 2**0.5
+    for order in range(2, most_terms):
+        previous, term = term, (size * term + spread * previous * order**0.5) / (order + 1) ** 0.5
+        if max(term, spread * previous) < tolerance:
             return Series(kernel, shift, stretch, order)
     return Rowwise(kernel.edges_mev, mean_mev.astype(float), variance_mev2.astype(float))

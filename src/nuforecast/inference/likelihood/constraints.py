@@ -17,6 +17,8 @@ class Constraint:
     plus: float
     period: float | None = None
     spline: Any = None
+    floor: float = 0.0  # subtracted from the spline
+    is_past_data: bool = False  # then it is the same in every experiment to come
 
     @classmethod
     def from_table(cls, value: Array, delta_chi2: Array) -> "Constraint":
@@ -41,6 +43,10 @@ class Constraint:
     def moved(self, by: float) -> "Constraint":
         return replace(self, best=self.best + by)
 
+    def levelled(self) -> "Constraint":
+        """With its minimum at zero, so that it prefers neither ordering by itself."""
+        return self if self.spline is None else replace(self, floor=float(self.spline(0.0)))
+
     def covers(self, residual: float) -> bool:
         return self.spline is None or self.spline.x[0] <= residual <= self.spline.x[-1]
 
@@ -50,7 +56,7 @@ class Constraint:
             inside = np.clip(residual, self.spline.x[0], self.spline.x[-1])
             slope = self.spline(inside, 1)
             slope = np.where(slope * (residual - inside) < 0, 0, slope)
-            return self.spline(inside) + slope * (residual - inside), slope
+            return self.spline(inside) - self.floor + slope * (residual - inside), slope
         if self.period:
             residual = (residual + self.period / 2) % self.period - self.period / 2
         weight = self.plus**-2 if self.plus == self.minus else np.where(residual > 0, self.plus**-2, self.minus**-2)

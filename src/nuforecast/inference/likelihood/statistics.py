@@ -12,6 +12,7 @@ from nuforecast.arrays import Array
 
 # Expectations are raised to this, so that a negative one earns nothing and zero on zero adds nothing.
 MIN_EXPECTED = 1e-12
+_SMALL_COUNTS = (0.3, 60.0)
 
 Factors = list[tuple[Callable[[Array], Array], Callable[[Array], Array]]]
 
@@ -79,3 +80,22 @@ def best_factor(statistic: Statistic, counts: Array, expected: Array, centre: Ar
             factor - slope / (variance * expected**2 * statistic.curvature(counts, mu) + 2), factor / 10
         )
     return factor
+
+
+def small_count_terms(statistic: Statistic, expected: Array) -> tuple[Array, Array, Array]:
+    """How a statistic other than Poisson's acts on counts about `expected`: as if they were Gaussian, with a bias in
+    counts, a variance that it assumes, and a variance that they have. See "The law of Δχ²" in docs/numerics.md.
+    """
+    if statistic is POISSON:
+        return np.zeros_like(expected), expected, expected
+    mu = np.geomspace(*_SMALL_COUNTS, 24)[:, None]
+    n = np.arange(3.0 * _SMALL_COUNTS[1])
+    chance = np.exp(n * np.log(mu) - mu - np.cumsum(np.log(np.maximum(n, 1))))
+    assumed = 2 / (chance * statistic.curvature(n, mu)).sum(axis=1, keepdims=True)
+    apparent = -statistic.slope(n, mu) * assumed / 2  # the excess that a Gaussian count would need for this slope
+    bias = (chance * apparent).sum(axis=1, keepdims=True)
+    actual = (chance * (apparent - bias) ** 2).sum(axis=1, keepdims=True)
+    # Each of the three differs from Poisson's by a number of counts that settles as the counts grow.
+    fading = np.minimum(expected / _SMALL_COUNTS[0], 1)
+    bias, assumed, actual = (fading * np.interp(expected, mu[:, 0], x[:, 0]) for x in (bias, assumed - mu, actual - mu))
+    return bias, expected + assumed, expected + actual

@@ -1,29 +1,25 @@
-"""The profiler for toys: both orderings, for a batch of data sets."""
+"""The fitter for toys: both orderings, for a batch of outcomes."""
 
 from functools import cached_property
 
-import numpy as np
-
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.minimise.minuit import MinuitFit
-from nuforecast.inference.minimise.search import FINE_TOLERANCE, Minima, find_minima, search
-from nuforecast.inference.minimise.single import SingleProfile, is_single
+from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima
+from nuforecast.inference.minimise.loose import loose
+from nuforecast.inference.minimise.search import search
+from nuforecast.inference.minimise.single import SingleFitter, is_single
 from nuforecast.inference.minimise.surface import Surface
-from nuforecast.model.oscillator import COS_DELTA, SEARCHED
-from nuforecast.model.parameters import OSCILLATION
 from nuforecast.ordering import Ordering
 
-_MARGIN, _TOLERANCE = 3.0, 0.01
-_REFERENCE_MARGIN = 30.0
-_LINEAR_STEPS = 1.5  # a parameter known no better than this leaves the range in which χ² is a parabola
+_USUAL_EFFORT = (3.0, 0.01)  # the search's margin and tolerance
+_CAREFUL_EFFORT = (30.0, FINE_TOLERANCE)
 
 
-class BatchProfiler:
+class BatchFitter:
     def __init__(self, likelihood: Likelihood, anchor: Array, expected: Array) -> None:
         """`expected` is the toys' mean, and `anchor` holds parameters that describe it."""
         self._likelihood, self._anchor, self._expected = likelihood, anchor, expected
-        self._single = SingleProfile(likelihood, expected) if is_single(likelihood) else None
+        self._single = SingleFitter(likelihood, expected) if is_single(likelihood) else None
 
     @cached_property
     def _surfaces(self) -> dict[Ordering, Surface]:
@@ -31,26 +27,11 @@ class BatchProfiler:
 
     @cached_property
     def _effort(self) -> tuple[float, float]:
-        """The search's margin and tolerance: more care for a design that leaves some parameter loose."""
-        likelihood = self._likelihood
-        errors = np.sqrt(likelihood.covariance(self._anchor, Ordering.NORMAL).diagonal()) / likelihood.step
-        curved = [
-            p.shifts_energy or (p.group == OSCILLATION and p.name not in (SEARCHED, COS_DELTA))
-            for p in likelihood.model.parameters
-        ]
-        return (_REFERENCE_MARGIN, FINE_TOLERANCE) if (errors[curved] > _LINEAR_STEPS).any() else (_MARGIN, _TOLERANCE)
+        information = self._likelihood.information(self._anchor[None], Ordering.NORMAL)[0]
+        return _CAREFUL_EFFORT if loose(self._likelihood, information).any() else _USUAL_EFFORT
 
     def fit(self, data: Data) -> dict[Ordering, Minima]:
         """The global minimum of each row."""
         if self._single:
             return self._single.fit(data)
         return {ordering: search(surface, data, *self._effort).best() for ordering, surface in self._surfaces.items()}
-
-    def reference_fit(self, data: Data) -> dict[Ordering, MinuitFit]:
-        """One data set with iminuit on the exact model, after a search with a wider margin."""
-        return {
-            ordering: MinuitFit(
-                self._likelihood, ordering, data, find_minima(surface, data, _REFERENCE_MARGIN).values[0]
-            )
-            for ordering, surface in self._surfaces.items()
-        }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nuforecast.arrays import Array, Indices, Mask
+from nuforecast.inference.likelihood.chi2 import regularised
 
 _FIRST_RADIUS = 3.0
 _DISTRUST = 2.0
@@ -20,11 +21,6 @@ class Descent:
     values: Array
     chi2: Array
     converged: Mask
-
-
-def regularised(matrix: Array) -> Array:
-    """For matrices in units of the parameters' steps: a direction that χ² ignores is no longer singular."""
-    return matrix + np.eye(matrix.shape[-1]) * (1e-7 + 1e-11 * np.abs(matrix))
 
 
 def _held_step(hessian: Array, gradient: Array, held: Mask, step: Array) -> Array:
@@ -55,18 +51,14 @@ def _box_step(hessian: Array, gradient: Array, low: Array, high: Array) -> Array
     return step
 
 
-def _dot(left: Array, right: Array) -> Array:
-    return np.einsum("rp,rp->r", left, right)
-
-
 def _updated(hessian: Array, step: Array, change: Array) -> Array:
     """BFGS, with Powell's damping to stay positive where χ² curves the wrong way."""
     predicted = (hessian @ step[..., None])[..., 0]
-    expected, found = np.maximum(_dot(step, predicted), 1e-300), _dot(step, change)
+    expected, found = np.maximum(np.vecdot(step, predicted), 1e-300), np.vecdot(step, change)
     share = np.where(found < 0.2 * expected, 0.8 * expected / np.maximum(expected - found, 1e-300), 1)[:, None]
     change = share * change + (1 - share) * predicted
     vectors = np.stack([change, predicted], axis=2)
-    weights = np.stack([1 / np.maximum(_dot(step, change), 1e-300), -1 / expected], axis=1)
+    weights = np.stack([1 / np.maximum(np.vecdot(step, change), 1e-300), -1 / expected], axis=1)
     return hessian + (vectors * weights[:, None]) @ vectors.mT
 
 
@@ -96,7 +88,7 @@ def minimise(
 
     for iteration in range(1, iterations + 1):
         step = _box_step(regularised(hessian), gradient[rows], low[rows] - point[rows], high[rows] - point[rows])
-        fall = -_dot(step, gradient[rows] + (hessian @ step[..., None])[..., 0] / 2)
+        fall = -np.vecdot(step, gradient[rows] + (hessian @ step[..., None])[..., 0] / 2)
         length = np.abs(step).max(axis=1, initial=1e-300)
         step *= np.minimum(1, radius[rows] / np.maximum(length, 1e-30))[:, None]
         # A fit that needs many steps is not on a parabola, so its forecast of the fall earns less trust.

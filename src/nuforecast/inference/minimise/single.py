@@ -1,15 +1,16 @@
-"""The fit when |Δm²32| is the only parameter: one matrix product, then interpolation between the nodes."""
+"""The fit when the searched parameter is the only one: one matrix product, then interpolation between the nodes."""
 
 import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
-from nuforecast.inference.minimise.search import Minima
+from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.surface import local_minima
+from nuforecast.inference.protocol import INTERPOLATION_ORDER
 from nuforecast.ordering import Ordering
 
-_REACH = 5  # nodes on each side: the interpolation is of order ten
+_REACH = INTERPOLATION_ORDER // 2  # nodes on each side
 _STENCIL = np.arange(-_REACH, _REACH + 1)
 _TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 _POWERS = np.arange(len(_STENCIL))
@@ -18,24 +19,24 @@ _AT_TRIALS = np.vander(_TRIALS, len(_STENCIL), increasing=True) @ _TO_POWERS
 
 
 def is_single(likelihood: Likelihood) -> bool:
-    return likelihood.model.searches and len(likelihood.step) == 1 and not likelihood.bin_errors
+    return likelihood.model.searched is not None and len(likelihood.step) == 1 and not likelihood.bin_errors
 
 
-class SingleProfile:
+class SingleFitter:
     def __init__(self, likelihood: Likelihood, reference: Array) -> None:
         """χ² is computed relative to that of the counts `reference`, which keeps its sums small."""
         self._likelihood, self._reference = likelihood, np.maximum(reference, MIN_EXPECTED)
         model, statistic = likelihood.model, likelihood.statistic
         self._nodes, self._step = model.nodes, model.nodes[1] - model.nodes[0]
         padded = self._nodes[0] + self._step * np.arange(-_REACH, len(self._nodes) + _REACH)
-        expected = np.vstack([model.sweep(model.nominal(o), o, _REACH) for o in Ordering]).clip(MIN_EXPECTED)
+        expected = np.vstack([model.sweep(self._nodes[:1], o, _REACH) for o in Ordering]).clip(MIN_EXPECTED)
         self._constant = statistic.linear * (expected - self._reference).sum(axis=1)
         self._tables = []
         for f, g in statistic.factors:  # with both factors small, single precision is enough for their product
             table, centre = (g(expected) - g(self._reference)).T, f(self._reference)
             self._constant += centre @ table
             self._tables.append((f, centre, table.astype(model.fast_dtype)))
-        self._residuals = {o: likelihood.residuals(padded[:, None], o)[0] for o in Ordering}
+        self._residuals = {o: likelihood.residuals(padded[:, None], o) for o in Ordering}
 
     def fit(self, data: Data) -> dict[Ordering, Minima]:
         """The global minimum of each row."""
@@ -45,10 +46,10 @@ class SingleProfile:
             curves = curves + (f(counts) - centre).astype(table.dtype) @ table
         base = self._likelihood.statistic.chi2(counts, self._reference).sum(axis=1)
         fits = {}
-        for ordering, own in zip(Ordering, np.hsplit(curves, 2), strict=True):
+        for ordering, curve in zip(Ordering, np.hsplit(curves, 2), strict=True):
             for i, external in enumerate(self._likelihood.externals[ordering]):
-                own = own + external.penalty(self._residuals[ordering][:, i] - data.shifts[:, i, None])[0]
-            fits[ordering] = self._lowest(own, base)
+                curve = curve + external.penalty(self._residuals[ordering][:, i] - data.shifts[:, i, None])[0]
+            fits[ordering] = self._lowest(curve, base)
         return fits
 
     def _lowest(self, curves: Array, base: Array) -> Minima:
@@ -70,4 +71,4 @@ class SingleProfile:
         offset = np.clip(offset - np.clip(slope / np.maximum(curvature, 1e-12), -reach, reach), low, high)
         chi2 = np.einsum("rp,rp->r", coefficients, np.vander(offset, len(_POWERS), increasing=True)) + base[rows]
         found = Minima(rows, (self._nodes[nodes] + offset * self._step)[:, None], chi2, np.isfinite(chi2))
-        return Minima.of((rows, found)).best()
+        return Minima.of(found).best()

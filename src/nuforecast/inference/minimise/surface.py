@@ -1,15 +1,19 @@
-"""The first step of a global search: χ² at every node of |Δm²32|, with all else profiled as if it were linear."""
+"""The first step of the global search: χ² at every node, with all other parameters fitted as if they were linear.
+
+"The search" in docs/numerics.md derives it. Counts and constraints form one vector, called the outcome.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from nuforecast.arrays import Array, Indices
-from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.minimise.newton import regularised
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
+from nuforecast.inference.protocol import Accuracy, batches
 from nuforecast.ordering import Ordering
 
 _MAX_CELLS = 40_000_000  # nodes × parameters × bins; past it, the nodes share one Jacobian
+_LEAST_INFORMATION = 1e-3  # on the searched parameter, per step²: keeps the phase defined where nothing wiggles
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,46 @@ def local_minima(curves: Array) -> tuple[Indices, Indices]:
     return np.divmod(np.flatnonzero(is_minimum), curves.shape[1])
 
 
+def at_nodes(likelihood: Likelihood, ordering: Ordering, anchor: Array, reference: Array) -> tuple[Array, Array]:
+    """`anchor` moved to each node, (nodes, parameters); and there the counts minus `reference`, then the residuals."""
+    model = likelihood.model
+    if model.searched is None:
+        points = anchor[None].copy()
+        counts = model.predict(points, ordering).counts
+    else:
+        points = np.tile(anchor, (len(model.nodes), 1))
+        points[:, model.searched] = model.nodes
+        counts = model.sweep(anchor, ordering)
+    return points, np.hstack([counts - reference, likelihood.residuals(points, ordering)])
+
+
+def constant_phase_directions(likelihood: Likelihood, from_counts: Array) -> Array:
+    """One step of each parameter but the searched one, (rows, directions, parameters), keeping the wiggles in place.
+
+    An energy scale p mimics the searched parameter s. With F the counts' Fisher matrix, (rows, parameters,
+    parameters), ds = −(F_sp / F_ss) dp undoes that, so that a node stands for their joint phase and p stays linear.
+    """
+    directions = np.tile(np.diag(likelihood.step), (len(from_counts), 1, 1))
+    if (searched := likelihood.model.searched) is None:
+        return directions
+    stiffness = from_counts[:, searched, searched, None] + _LEAST_INFORMATION / likelihood.step[searched] ** 2
+    compensation = -from_counts[:, searched] / stiffness
+    directions[:, :, searched] = compensation * likelihood.each("shifts_phase") * likelihood.step
+    return np.delete(directions, searched, axis=1)
+
+
+def with_mirrored_angles(likelihood: Likelihood, starts: Array) -> list[Array]:
+    """An angle that enters by its cosine has twin minima and saddles between: start from both, and off the saddles."""
+    if not (angles := likelihood.each("angle")).any():
+        return [starts]
+    folded = np.clip(np.abs((starts + 180) % 360 - 180), 15, 165)
+    return [np.where(angles, sign * folded, starts) for sign in (1, -1)]
+
+
 class Surface:
     """Expanded about the parameters `anchor` and the counts `reference`, which should be near those of the data.
 
-    Near any good fit the prediction is close to the data, so for one data set a single Jacobian serves all nodes.
+    Near any good fit the prediction is close to the data, so for one outcome a single Jacobian serves all nodes.
     Toys can favour any node, and ask for `each_node` to have its own.
     """
 
@@ -42,72 +82,55 @@ class Surface:
         self, likelihood: Likelihood, ordering: Ordering, anchor: Array, reference: Array, each_node: bool = False
     ) -> None:
         self.likelihood, self.ordering, self._reference = likelihood, ordering, reference
-        model = likelihood.model
-        self.points = np.tile(anchor, (len(model.nodes) if model.searches else 1, 1))
-        if model.searches:
-            self.points[:, 0] = model.nodes
-            misfit = model.sweep(anchor, ordering) - reference
-        else:
-            misfit = model.predict(self.points, ordering).counts - reference
-        self._residuals, _ = likelihood.residuals(self.points, ordering)
+        self.points, self._misfit = at_nodes(likelihood, ordering, anchor, reference)
+        of_counts, self._residuals = np.hsplit(self._misfit, [len(reference)])
         self._weights = likelihood.widths(ordering) ** -2
-        # Counts and constraints form one vector, on which χ² is approximately a quadratic form.
-        self._misfit = np.hstack([misfit, self._residuals])
-        weighted = np.hstack([likelihood.weigh(misfit, reference), self._residuals * self._weights])
-        self._constant = np.einsum("kb,kb->k", self._misfit, weighted)
+        weighted = np.hstack([likelihood.weigh(of_counts, reference), self._residuals * self._weights])
+        self._constant = np.vecdot(self._misfit, weighted)
 
         each_node = each_node and self._misfit.size * len(anchor) <= _MAX_CELLS
         at = self.points if each_node else self.points[[self._constant.argmin()]]
-        parts = [self._linearise(at[rows]) for rows in model.batches(len(at))]
-        self.information, self._solutions, projections = (np.concatenate(part) for part in zip(*parts, strict=True))
-        self._offsets = (projections @ weighted[..., None].astype(projections.dtype))[..., 0]
-        self._projections = projections.reshape(-1, projections.shape[-1])
-        self._shape = projections.shape[:2]
+        parts = [self._linearise(at[rows]) for rows in batches(len(at), likelihood.model.batch_rows)]
+        self.information, self._axes, responses = (np.concatenate(part) for part in zip(*parts, strict=True))
+        self._offsets = (responses @ weighted[..., None].astype(responses.dtype))[..., 0]
+        self._responses = responses.reshape(-1, responses.shape[-1])
 
     def _linearise(self, points: Array) -> tuple[Array, Array, Array]:
-        """The information, the whitened directions that stay at each node, and the Jacobian along them."""
+        """At each point: the Fisher matrix; axes (axes, parameters) at constant phase, along which it is the identity;
+        and how the outcome changes along each, (axes, outcome).
+        """
         likelihood, model = self.likelihood, self.likelihood.model
-        counts = model.predict(points, self.ordering, exact=False, slopes=True).jacobian()
-        pulls = likelihood.residual_jacobian(points, self.ordering)
-        from_counts = counts @ likelihood.weigh(counts, self._reference).mT
-        information = from_counts + (pulls * self._weights) @ pulls.mT
+        of_counts = model.predict(points, self.ordering, Accuracy.FAST, derivatives=True).jacobian()
+        of_residuals = likelihood.residual_jacobian(points, self.ordering)
+        from_counts = of_counts @ likelihood.weigh(of_counts, self._reference).mT
+        information = from_counts + (of_residuals * self._weights) @ of_residuals.mT
 
-        directions = np.tile(np.diag(likelihood.step), (len(points), 1, 1))
-        if model.searches:
-            # The energy scale mimics Δm². What is held at a node is their joint phase, so the rest stays linear.
-            mimics = np.array([parameter.shifts_energy for parameter in model.parameters])
-            own = from_counts[:, 0, :1] + 1e-3 / likelihood.step[0] ** 2
-            directions[:, :, 0] = -from_counts[:, 0] * mimics * likelihood.step / own
-            directions = directions[:, 1:]
-        reduced = regularised(directions @ information @ directions.mT)
-        whitened = np.linalg.solve(np.linalg.cholesky(reduced), directions)
-        return (information, whitened, (whitened @ np.concatenate([counts, pulls], axis=2)).astype(model.fast_dtype))
+        directions = constant_phase_directions(likelihood, from_counts)
+        axes = np.linalg.solve(np.linalg.cholesky(regularised(directions @ information @ directions.mT)), directions)
+        return information, axes, (axes @ np.concatenate([of_counts, of_residuals], axis=2)).astype(model.fast_dtype)
 
-    def profile(self, data: Data) -> tuple[Array, Array]:
-        """χ² (rows, nodes), and the whitened steps (rows, nodes, directions) that `parameters` turns into values."""
+    def _fitted(self, data: Data) -> tuple[Array, Array]:
+        """χ² (rows, nodes), and half its gradient along the axes before the fit, (rows, nodes, axes)."""
         likelihood = self.likelihood
-        chi2, slopes = likelihood.counts_chi2(self._reference[None], data)
+        chi2, per_count = likelihood.counts_chi2(self._reference[None], data)
         pulled = data.shifts * self._weights
-        slopes = np.hstack([slopes, -2 * pulled])
-        curves = (chi2 + np.einsum("rc,rc->r", pulled, data.shifts))[:, None] + self._constant + slopes @ self._misfit.T
+        per_outcome = np.hstack([per_count, -2 * pulled])
+        curves = (chi2 + np.vecdot(pulled, data.shifts))[:, None] + self._constant + per_outcome @ self._misfit.T
         for i, external in enumerate(likelihood.externals[self.ordering], len(likelihood.priors)):
             if not external.is_parabola:
                 residual = self._residuals[:, i] - data.shifts[:, i, None]
                 curves += external.penalty(residual)[0] - residual**2 * self._weights[i]
-        steps = ((slopes / 2).astype(self._projections.dtype) @ self._projections.T).reshape(len(data), *self._shape)
-        steps = steps + self._offsets
-        return curves - np.einsum("rkd,rkd->rk", steps, steps), steps
+        forces = (per_outcome / 2).astype(self._responses.dtype) @ self._responses.T
+        forces = forces.reshape(len(data), *self._axes.shape[:2]) + self._offsets
+        return curves - np.einsum("rka,rka->rk", forces, forces), forces
 
-    def parameters(self, steps: Array, nodes: Indices) -> Array:
-        """The values that `steps` (n, directions) from `nodes` (n,) lead to."""
-        return self.points[nodes] - (steps[:, None] @ self._solutions[self.matrix_of(nodes)])[:, 0]
-
-    def matrix_of(self, nodes: Indices) -> Indices:
-        return nodes % len(self.information)
+    def _values(self, forces: Array, nodes: Indices) -> Array:
+        """Where the linear fit leads from `nodes` (n,) under `forces` (n, axes)."""
+        return self.points[nodes] - (forces[:, None] @ self._axes[nodes % len(self._axes)])[:, 0]
 
     def candidates(self, data: Data, spread: float) -> Candidates:
         """Local minima within `spread` of each row's best, placed between the nodes by a parabola."""
-        curves, steps = self.profile(data)
+        curves, forces = self._fitted(data)
         rows, nodes = local_minima(curves)
         inner = (nodes > 0) & (nodes < curves.shape[1] - 1)
         left, middle, right = curves[rows, nodes - inner], curves[rows, nodes], curves[rows, nodes + inner]
@@ -116,7 +139,7 @@ class Surface:
         keep = chi2 <= curves.min(axis=1)[rows] + spread
         rows, nodes, offset = rows[keep], nodes[keep], offset[keep, None]
         beside = nodes + np.sign(offset[:, 0]).astype(int)
-        here, there = (self.parameters(steps[rows, at], at) for at in (nodes, beside))
-        starts = self.likelihood.model.oscillator.mirrored(here + np.abs(offset) * (there - here))
+        here, there = (self._values(forces[rows, at], at) for at in (nodes, beside))
+        starts = with_mirrored_angles(self.likelihood, here + np.abs(offset) * (there - here))
         rows, chi2, nodes = (np.tile(each, len(starts)) for each in (rows, chi2[keep], nodes))
-        return Candidates(rows, chi2, np.vstack(starts), self.matrix_of(nodes))
+        return Candidates(rows, chi2, np.vstack(starts), nodes % len(self._axes))

@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.model.experiment import Experiment
+from nuforecast.inference.protocol import Accuracy, Model, batches
 from nuforecast.ordering import Ordering
 
 BLOCK = 250  # toys; part of the stored format, since it decides which toy a seed gives
@@ -38,8 +38,9 @@ class Tilts:
 class Sampler:
     likelihood: Likelihood
     truth: Ordering
-    true_model: Experiment
+    true_model: Model
     true_values: Array
+    fitted_values: Array  # the same truth, as far as the fitted model can say it
     asimov: Data
     seed: int
     ensemble: Ensemble = Ensemble.FIXED_TRUTH
@@ -61,7 +62,10 @@ class Sampler:
             residuals[:, i] = external.residual(pulls[:, i])
 
         if self.ensemble == Ensemble.FIXED_TRUTH:
-            expected, shifts = self.asimov.counts[0], (self.asimov.shifts - residuals, -bin_pulls)
+            expected, shifts = (
+                self.asimov.counts[0],
+                (self.asimov.shifts - residuals * likelihood.fluctuating(), -bin_pulls),
+            )
         else:
             expected, shifts = self._drawn_truths(residuals, bin_pulls), (0 * residuals, 0 * bin_pulls)
         mean = expected * np.exp(self.tilts.log_ratios)[component] if self.tilts else expected
@@ -70,19 +74,23 @@ class Sampler:
 
     def _drawn_truths(self, residuals: Array, bin_pulls: Array) -> Array:
         """Move the constrained parameters by least squares, so that two measurements of one thing combine."""
-        likelihood, model, true_model = self.likelihood, self.likelihood.model, self.true_model
-        drawn = np.flatnonzero([p.constrained or p.name in model.oscillator.measured for p in model.parameters])
+        likelihood, true_model = self.likelihood, self.true_model
+        drawn = np.flatnonzero(likelihood.each("constrained") | likelihood.each("measured"))
         widths, steps = likelihood.widths(self.truth), likelihood.step[drawn]
-        jacobian = likelihood.residual_jacobian(model.nominal(self.truth)[None], self.truth)[0, drawn]
+        jacobian = likelihood.residual_jacobian(self.fitted_values[None], self.truth)[0, drawn]
         changes = (residuals / widths) @ np.linalg.pinv(steps[:, None] * jacobian / widths) * steps
 
         values = np.tile(self.true_values, (BLOCK, 1))
-        for parameter, change in zip((model.parameters[i] for i in drawn), changes.T, strict=True):
-            if parameter.name in true_model.names:
-                i = true_model.names.index(parameter.name)
+        columns = {parameter.name: i for i, parameter in enumerate(true_model.parameters)}
+        for parameter, change in zip((likelihood.model.parameters[i] for i in drawn), changes.T, strict=True):
+            if (i := columns.get(parameter.name)) is not None:
                 values[:, i] = np.clip(values[:, i] + change, parameter.low, parameter.high)
+        # In single precision the last digits differ between processors, and one changed draw changes all after it.
         expected = np.vstack(
-            [true_model.predict(values[rows], self.truth, exact=False).counts for rows in true_model.batches(BLOCK)]
+            [
+                true_model.predict(values[rows], self.truth, Accuracy.DOUBLE).counts
+                for rows in batches(BLOCK, true_model.batch_rows)
+            ]
         )
         if errors := likelihood.bin_errors:
             expected = expected * errors.factors(bin_pulls)

@@ -1,4 +1,4 @@
-"""From neutrino energy to a detector's bins: recoil, non-linearity and resolution, with their systematics."""
+"""The response: one operator from neutrino energy to a detector's bins, with the systematics that move it."""
 
 from collections.abc import Iterator
 
@@ -7,13 +7,17 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.config.files import reactor_table
 from nuforecast.config.schema.detectors import Detector, NonlinearityTable
-from nuforecast.model.parameters import Registry, Systematic
+from nuforecast.inference.protocol import Accuracy
+from nuforecast.model.nuisances import Registry, Systematic
 from nuforecast.model.tangents import Tangent
-from nuforecast.physics import response
 from nuforecast.physics.cross_section import Interaction
 from nuforecast.physics.nonlinearity import polynomial_modes, pull_modes
+from nuforecast.physics.response import MIN_WIDTH_MEV, Kernel, Rowwise, Smearing, resolution_variance_mev2, shifted
 
-_MIN_VARIANCE_MEV2 = response.MIN_WIDTH_MEV**2
+_MIN_VARIANCE_MEV2 = MIN_WIDTH_MEV**2
+# For each accuracy: the largest neglected term of the series, up to so many events; and the most terms.
+_SERIES = {Accuracy.FAST: (2e-3, 15), Accuracy.DOUBLE: (1e-6, 30)}
+_SERIES_EVENTS = 3e5
 
 
 def visible_energy(detector: Detector, deposit_mev: Array) -> Array:
@@ -44,7 +48,7 @@ def _resolution_systematics(detector: Detector, name: str) -> Iterator[Systemati
         yield Systematic(f"resolution.{term}", "resolution", rise, only, name)
 
 
-def nominal_response(detector: Detector, interaction: Interaction) -> tuple[Array, Array, Array]:
+def visible_moments(detector: Detector, interaction: Interaction) -> tuple[Array, Array, Array]:
     """The mean and the variance of the visible energy, and the recoil's part of that variance.
 
     The recoil's spread is so narrow beside an oscillation that its variance describes it to 1e-4.
@@ -53,7 +57,7 @@ def nominal_response(detector: Detector, interaction: Interaction) -> tuple[Arra
     mean, recoil = visible_energy(detector, deposit), interaction.deposit_variance_mev2
     if recoil.any():
         recoil = recoil * ((visible_energy(detector, deposit + 0.05) - mean) / 0.05) ** 2
-    variance = response.resolution_variance_mev2(mean, *_squared_terms(detector)) + recoil
+    variance = resolution_variance_mev2(mean, *_squared_terms(detector)) + recoil
     return mean, np.maximum(variance, _MIN_VARIANCE_MEV2), recoil
 
 
@@ -73,47 +77,66 @@ def _energy_systematics(detector: Detector, name: str, deposit_mev: Array, visib
             )
 
 
-class Readout:
+class Response:
+    """Recoil, non-linearity and resolution, for events at the neutrino energies of `interaction`."""
+
+    def __init__(
+        self, detector: Detector, interaction: Interaction, edges_mev: Array, least_width_mev: Array | float = 0.0
+    ) -> None:
+        self._detector, self._deposit_mev = detector, interaction.deposit_mev
+        mean, variance, self._recoil = visible_moments(detector, interaction)
+        self.nominal = Kernel(edges_mev, mean, np.maximum(variance, least_width_mev**2))
+
+
+class FittedResponse(Response):
+    """The response as a function of the fit's parameters."""
+
     def __init__(
         self, detector: Detector, name: str, interaction: Interaction, events: Array, registry: Registry
     ) -> None:
         """`events` at each energy tell where the response has to be accurate."""
-        mean, variance, self._recoil = nominal_response(detector, interaction)
-        self.kernel = response.Kernel(detector.bins.visible_edges(), mean, variance)
-        self._shifts = registry.modes(_energy_systematics(detector, name, interaction.deposit_mev, mean), len(mean))
+        super().__init__(detector, interaction, detector.bins.visible_edges())
+        mean = self.nominal.mean_mev
+        self._shifts = registry.modes(_energy_systematics(detector, name, self._deposit_mev, mean), len(mean))
         self._abc = _squared_terms(detector)
         self._abc_modes = registry.modes(_resolution_systematics(detector, name), 3)
+        self._moved_by = np.concatenate([self._shifts.index, self._abc_modes.index])
         # An error in the counts matters as the root of the events, and grows as about the seventh power of a shift.
         above = np.cumsum(events[::-1])[::-1]
         self._importance = (above / max(above[0], 1e-300)) ** (1 / 14)
-        self._accuracy = max(1.0, float(np.sqrt(above[0] / 3e5)))
+        self._strictness = max(1.0, float(np.sqrt(above[0] / _SERIES_EVENTS)))
 
-    def at(self, values: Array, spectrum: Array, exact: bool, slopes: bool) -> tuple[response.Smearing, list[Tangent]]:
-        """The response at these parameters, and if asked, how `spectrum` in the bins depends on them through it."""
-        if not (self._shifts or self._abc_modes):
-            return self.kernel, []
+    def _moments(self, values: Array) -> tuple[Array, Array, Array]:
+        """The mean and the variance, and the derivative of that variance in the mean, each (rows, energies)."""
         dtype = values.dtype
-        mean = self.kernel.mean_mev.astype(dtype) + self._shifts.at(values)
-        a2, b2, c2 = (self._abc.astype(dtype) + self._abc_modes.at(values)).T[:, :, None]
-        variance = response.resolution_variance_mev2(mean, a2, b2, c2) + self._recoil.astype(dtype)
-        above_floor = variance > _MIN_VARIANCE_MEV2
-        variance = np.maximum(variance, _MIN_VARIANCE_MEV2)
+        mean = self.nominal.mean_mev.astype(dtype, copy=False) + self._shifts.at(values)
+        a2, b2, c2 = (self._abc.astype(dtype, copy=False) + self._abc_modes.at(values)).T[:, :, None]
+        variance = resolution_variance_mev2(mean, a2, b2, c2) + self._recoil.astype(dtype, copy=False)
+        return mean, np.maximum(variance, _MIN_VARIANCE_MEV2), a2 + 2 * b2 * mean
 
-        smearing: response.Smearing
-        if not (values[:, self._shifts.index].any() or values[:, self._abc_modes.index].any()):
-            smearing = self.kernel
-        elif exact:
-            smearing = response.Rowwise(self.kernel.edges_mev, mean, variance)
+    def at(self, values: Array, accuracy: Accuracy, spectrum: Array | None = None) -> tuple[Smearing, list[Tangent]]:
+        """The response for each row; and given a `spectrum`, how its counts depend on the parameters through it."""
+        if not len(self._moved_by):
+            return self.nominal, []
+        mean, variance, variance_per_mean = self._moments(values)
+        smearing: Smearing
+        if not values.take(self._moved_by, axis=1).any():
+            smearing = self.nominal
+        elif accuracy is Accuracy.EXACT:
+            smearing = Rowwise(self.nominal.edges_mev, mean, variance)
         else:
-            smearing = response.shifted(self.kernel, mean, variance, self._importance, self._accuracy)
-        if not slopes:
+            tolerance, most_terms = _SERIES[accuracy]
+            smearing = shifted(self.nominal, mean, variance, self._importance, tolerance / self._strictness, most_terms)
+        if spectrum is None:
             return smearing, []
 
-        width = smearing.width_mev.astype(dtype)
-        per_mean, per_variance = spectrum / width, spectrum * above_floor / (2 * width**2)
-        per_abc = np.stack([mean, mean**2, np.ones_like(mean)], axis=1)
+        width = smearing.width_mev.astype(values.dtype)
+        per_mean, per_variance = spectrum / width, spectrum * (variance > _MIN_VARIANCE_MEV2) / (2 * width**2)
+        variance_per_pull = self._abc_modes.basis.astype(values.dtype) @ np.stack(
+            [mean, mean**2, np.ones_like(mean)], axis=1
+        )
         return smearing, [
             Tangent(self._shifts.index, per_mean, self._shifts.basis, derivative=1),
-            Tangent(self._shifts.index, per_variance * (a2 + 2 * b2 * mean), self._shifts.basis, derivative=2),
-            Tangent(self._abc_modes.index, per_variance, self._abc_modes.basis.astype(dtype) @ per_abc, derivative=2),
+            Tangent(self._shifts.index, per_variance * variance_per_mean, self._shifts.basis, derivative=2),
+            Tangent(self._abc_modes.index, per_variance, variance_per_pull, derivative=2),
         ]

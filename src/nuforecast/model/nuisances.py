@@ -1,7 +1,7 @@
-"""The parameters of a fit, and the declaring of systematics."""
+"""Declaring systematics. One name is one parameter, in whichever data sets it appears."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -10,22 +10,10 @@ from nuforecast.arrays import Array, Indices
 from nuforecast.config import limits
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
+from nuforecast.inference.protocol import FitParameter
 
-OSCILLATION = "oscillation"
 _LARGE_CHANGE = 0.05  # a minimiser's first step should not change a spectrum by much more
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A systematic is a pull: nominal at 0, and if `constrained`, with a unit Gaussian about its centre."""
-
-    name: str
-    group: str
-    step: float = 1.0  # a change over which χ² is still near a parabola
-    low: float = -inf
-    high: float = inf
-    constrained: bool = False
-    shifts_energy: bool = False  # then it mimics Δm²32
+_FREE_UNIT = 0.01  # what a pull of 1 means where there is no constraint
 
 
 @dataclass(frozen=True)
@@ -36,7 +24,7 @@ class Systematic:
     group: str
     error: float | str
     shape: Array
-    detector: str | None = None
+    detector: str | None = None  # None for the source
     low: float = -inf  # the least that pull × error may be
     shifts_energy: bool = False
 
@@ -52,25 +40,31 @@ class Modes:
         return len(self.index) > 0
 
     def at(self, values: Array) -> Array:
-        return values[:, self.index] @ self.basis.astype(values.dtype, copy=False)
+        return values.take(self.index, axis=1) @ self.basis.astype(values.dtype, copy=False)
 
 
 class Registry:
-    """Collects parameters. Two systematics with one name are one parameter, which is how detectors share them."""
+    """Collects a fit's parameters by name."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._positions: dict[str, int] = {}
-        self.parameters: list[Parameter] = []
+        self.parameters: list[FitParameter] = []
 
-    def add(self, parameter: Parameter) -> int:
+    def add(self, parameter: FitParameter) -> int:
+        """A name that is already there keeps the range and the step that suit all its uses."""
         position = self._positions.setdefault(parameter.name, len(self.parameters))
         if position == limits.PARAMETERS:
             raise InputError(f"the fit has too many parameters; allowed: at most {limits.PARAMETERS:,}")
         if position == len(self.parameters):
             self.parameters.append(parameter)
-        elif self.parameters[position].constrained != parameter.constrained:
+            return position
+        known = self.parameters[position]
+        if known.constrained != parameter.constrained:
             raise InputError(f"{parameter.name} is free in one of its detectors and constrained in another")
+        self.parameters[position] = replace(
+            known, low=max(known.low, parameter.low), step=min(known.step, parameter.step)
+        )
         return position
 
     def modes(self, systematics: Iterable[Systematic], size: int) -> Modes:
@@ -78,21 +72,23 @@ class Registry:
         index, basis = [], []
         for systematic in systematics:
             if systematic.error and self._config.profiles(systematic.group):
-                error = 0.01 if isinstance(systematic.error, str) else systematic.error
+                error = _FREE_UNIT if isinstance(systematic.error, str) else systematic.error
                 change = error * min(1.0, float(np.abs(systematic.shape).max()))
-                parameter = Parameter(
-                    self._full_name(systematic),
+                parameter = FitParameter(
+                    self._name(systematic),
                     systematic.group,
                     step=1.0 if systematic.low > -inf else _LARGE_CHANGE / max(change, _LARGE_CHANGE),
                     low=systematic.low / error,
                     constrained=systematic.error != "free",
-                    shifts_energy=systematic.shifts_energy,
+                    curved=systematic.shifts_energy,
+                    shifts_phase=systematic.shifts_energy,
                 )
                 index.append(self.add(parameter))
                 basis.append(error * systematic.shape)
         return Modes(np.array(index, dtype=int), np.reshape(basis, (len(index), size)))
 
-    def _full_name(self, systematic: Systematic) -> str:
+    def _name(self, systematic: Systematic) -> str:
+        """A detector's nuisance starts with its name, or with those of all the detectors that share it."""
         if systematic.detector is None:
             return systematic.name
         sharing = self._config.sharing(systematic.group)

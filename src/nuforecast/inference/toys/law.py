@@ -1,0 +1,182 @@
+"""The law of Δχ², and of the fitted parameters, over repeated experiments: what toys would give, without fitting any.
+
+See "The law of Δχ²" in docs/numerics.md.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from nuforecast.arrays import Array, Indices
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood
+from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
+from nuforecast.inference.minimise.descent import Minima
+from nuforecast.inference.protocol import Accuracy
+from nuforecast.inference.toys.fixed_draws import CHUNK, MOST_DRAWS, FixedDraws, strata
+from nuforecast.inference.toys.linear_fit import LinearFit, Noise, loose_wiggles
+from nuforecast.ordering import Ordering
+
+DEVIATIONS = np.linspace(-8, 8, 161)  # the quantiles that a law keeps, in σ
+_FINE = np.linspace(-8.5, 8.5, 851)
+_SMOOTHING_SIGMA = 0.4
+_FEWEST_DRAWS = 256
+_DRAWS_PER_VARIANCE = 100_000  # for each unit of the variance's share that the main direction leaves unexplained
+_FIT_ACCURACY = 1e-3  # of Δχ²: the least width of a law, so that a tie is half a success
+
+
+@dataclass(frozen=True)
+class Law:
+    """A distribution, as its values at the `DEVIATIONS`. Beyond them it goes on like a Gaussian."""
+
+    quantiles: Array
+
+    def _extended(self) -> tuple[Array, Array]:
+        far, inner = 1e3, len(DEVIATIONS) // 4
+        slopes = (self.quantiles[[inner, -1]] - self.quantiles[[0, -1 - inner]]) / (DEVIATIONS[inner] - DEVIATIONS[0])
+        deviations = np.concatenate([[DEVIATIONS[0] - far], DEVIATIONS, [DEVIATIONS[-1] + far]])
+        return deviations, np.concatenate(
+            [[self.quantiles[0] - far * slopes[0]], self.quantiles, [self.quantiles[-1] + far * slopes[1]]]
+        )
+
+    def quantile(self, deviation: ArrayLike) -> Array:
+        """The value that lies `deviation` σ above the median."""
+        return np.interp(np.asarray(deviation, float), *self._extended())
+
+    def deviation(self, value: ArrayLike) -> Array:
+        """The inverse of `quantile`."""
+        return np.interp(np.asarray(value, float), *self._extended()[::-1])
+
+    def chance_above(self, value: ArrayLike) -> Array:
+        return ndtr(-self.deviation(value))
+
+    @property
+    def median(self) -> float:
+        return float(self.quantile(0))
+
+    @property
+    def width(self) -> float:
+        """The standard deviation."""
+        return float(np.sqrt(np.cov(self.quantiles, aweights=np.exp(-(DEVIATIONS**2) / 2), ddof=0)))
+
+    @classmethod
+    def of(cls, values: Array) -> "Law":
+        """From the first of the fixed draws.
+
+        The draw of a given rank gets the deviation that the same rank has along the main direction, whose law is
+        known. That makes the result exact wherever the value rises with that direction alone.
+        """
+        along, weights = (column[: len(values)] for column in strata())
+        by_value, by_place = np.argsort(values), np.argsort(along)
+        deviations = np.interp(_log_odds(weights[by_value]), _log_odds(weights[by_place]), along[by_place])
+        smooth = _smoothing() @ np.interp(_FINE, deviations, values[by_value])
+        return cls(np.maximum.accumulate(smooth) + 1e-9 * DEVIATIONS)
+
+
+def _log_odds(weights: Array) -> Array:
+    """Of lying below each of a sorted sample. Each side is summed from its own tail, which keeps its digits."""
+    return np.log((np.cumsum(weights) - weights / 2) / (np.cumsum(weights[::-1])[::-1] - weights / 2))
+
+
+@cache
+def _smoothing() -> Array:
+    """(deviations, fine deviations): the value of a local cubic, which bends a smooth law only at fourth order."""
+    distance = (_FINE - DEVIATIONS[:, None]) / _SMOOTHING_SIGMA
+    weights, powers = (1 - distance**2).clip(0), distance[..., None] ** np.arange(4)
+    weighted = (powers * weights[..., None]).mT
+    return np.linalg.solve(weighted @ powers, weighted)[:, 0]
+
+
+class _Draws:
+    """Of `functionals` @ ε, stratified along `main` @ ε. An external with uneven errors is drawn as toys draw it."""
+
+    def __init__(self, noise: Noise, functionals: Array, main: Array) -> None:
+        likelihood = noise.likelihood
+        loadings = noise.loadings(np.vstack([functionals, main]))
+        uneven = [
+            (i - likelihood.constraints, external)
+            for i, external in enumerate(likelihood.externals[noise.truth], len(likelihood.priors))
+            if external.plus != external.minus
+        ]
+        pulls = [-np.eye(1, loadings.shape[1], loadings.shape[1] + column) for column, _ in uneven]
+        self._uneven = [(external, loadings[:-1, column].astype(np.float32)) for column, external in uneven]
+        # Equal lengths let one tolerance on the rank serve all, whatever their units.
+        loadings = np.vstack([loadings, *pulls])
+        self._size, self._scale = len(functionals), np.linalg.norm(loadings, axis=1).clip(1e-150)
+        self._fixed = FixedDraws(loadings / self._scale[:, None], np.eye(1, len(loadings), len(functionals))[0])
+
+    def chunks(self, start: int, stop: int) -> Iterator[Array]:
+        edges = sorted({start, stop, *range(start - start % CHUNK + CHUNK, stop, CHUNK)})
+        for first, last in zip(edges, edges[1:], strict=False):
+            drawn = self._fixed.between(first, last) * self._scale.astype(np.float32)
+            values = drawn[:, : self._size]
+            for (external, loading), pull in zip(self._uneven, drawn[:, self._size + 1 :].T, strict=True):
+                values += np.outer(pull - external.residual(pull) / external.width, loading)
+            yield values
+
+
+def _noise(likelihood: Likelihood, truth: Ordering, asimov: Data, values: Array) -> Noise:
+    return Noise(
+        likelihood,
+        truth,
+        asimov,
+        likelihood.model.predict(values[None], truth, Accuracy.DOUBLE).counts[0].clip(MIN_EXPECTED),
+    )
+
+
+def delta_chi2_law(likelihood: Likelihood, truth: Ordering, asimov: Data, best: Mapping[Ordering, Minima]) -> Law:
+    """Of Δχ² in favour of the truth. `best` holds each ordering's fit to the Asimov data."""
+    noise = _noise(likelihood, truth, asimov, best[truth].values[0])
+    loose = loose_wiggles(likelihood, truth, best[truth].values[0])
+    right, wrong = (LinearFit(noise, ordering, best[ordering].values[0], loose) for ordering in (truth, truth.other))
+
+    def gap(drawn: Array) -> Array:
+        for_right, for_wrong = np.hsplit(drawn, [len(right.functionals)])
+        return wrong.fit(for_wrong).chi2 - right.fit(for_right).chi2
+
+    functionals = np.vstack([right.functionals, wrong.functionals])
+    # Without noise the answer is known, which removes what the linear fit gets wrong there.
+    known = best[truth.other].chi2[0] - best[truth].chi2[0] + wrong.small_count_change() - right.small_count_change()
+    correction = known - gap(np.zeros((1, len(functionals))))[0]
+    draws, (along, weights) = _Draws(noise, functionals, right.mean_functional - wrong.mean_functional), strata()
+
+    def sample(start: int, stop: int) -> Array:
+        gaps = np.concatenate([np.zeros(0), *map(gap, draws.chunks(start, stop))])
+        return gaps + correction + _FIT_ACCURACY * along[start:stop]
+
+    pilot = sample(0, _FEWEST_DRAWS)
+    moments = np.cov(pilot, along[:_FEWEST_DRAWS], aweights=weights[:_FEWEST_DRAWS])
+    unexplained = 1 - moments[0, 1] ** 2 / (moments[0, 0] * moments[1, 1])
+    count = int(np.clip(_DRAWS_PER_VARIANCE * unexplained, _FEWEST_DRAWS, MOST_DRAWS))
+    return Law.of(np.concatenate([pilot, sample(_FEWEST_DRAWS, count)]))
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Global fits with the ordering known."""
+
+    values: Array  # (draws, parameters); those that were not asked for stay at the Asimov fit
+    p_right_minimum: float  # the chance of ending in the basin of the Asimov fit
+
+
+def parameter_scatter(likelihood: Likelihood, truth: Ordering, asimov: Data, best: Array, indices: Indices) -> Scatter:
+    noise = _noise(likelihood, truth, asimov, best)
+    fit = LinearFit(noise, truth, best, loose_wiggles(likelihood, truth, best))
+    draws = _Draws(noise, np.vstack([fit.functionals, fit.parameter_functionals(indices)]), fit.along_nodes)
+    positions, values = [], []
+    for drawn in draws.chunks(0, MOST_DRAWS):
+        for_fit, for_parameters = np.hsplit(drawn, [len(fit.functionals)])
+        fitted = fit.fit(for_fit)
+        positions.append(fitted.position)
+        values.append(fit.values(fitted, indices, for_parameters))
+
+    curve, lowest = fit.asimov_curve, int(fit.asimov_curve.argmin())
+    crests = np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:])) + 1
+    low, high = crests[crests < lowest].max(initial=-1), crests[crests > lowest].min(initial=len(curve))
+    position = np.concatenate(positions)
+    every = np.tile(best[: indices.max() + 1], (MOST_DRAWS, 1))
+    every[:, indices] = np.vstack(values)
+    return Scatter(every, float(np.average((low < position) & (position < high), weights=strata()[1])))

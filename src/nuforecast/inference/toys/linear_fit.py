@@ -1,0 +1,252 @@
+"""One ordering's global fit to the Asimov data plus Gaussian noise, with no evaluation of the model.
+
+At node k, χ² = |m_k + V y − ε|² is minimised over the moves y of the other parameters, where m_k is the misfit, V
+the Jacobian and ε the noise. "The law of Δχ²" in docs/numerics.md derives it. Counts and constraints form one vector,
+called the outcome.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from nuforecast.arrays import Array, Indices
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
+from nuforecast.inference.likelihood.statistics import small_count_terms
+from nuforecast.inference.minimise.surface import at_nodes, constant_phase_directions
+from nuforecast.inference.protocol import Accuracy
+from nuforecast.ordering import Ordering
+
+_NEVER_SIGMA = 4.5  # a node that needs a larger fluctuation to win is left out
+_LOOSE_STEPS = 0.2  # a parameter that scales the wiggles, and is known better than this, moves too little to matter
+_STENCIL = np.arange(-2, 3)
+_TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
+
+
+class Noise:
+    """How the outcome fluctuates about the Asimov data, and how χ² weighs a change of it near the counts `reference`."""
+
+    def __init__(self, likelihood: Likelihood, truth: Ordering, asimov: Data, reference: Array) -> None:
+        self.likelihood, self.truth, self.asimov, self.reference = likelihood, truth, asimov, reference
+        self.bins, self.widths = len(reference), likelihood.widths(truth)
+        self.bias, self._assumed_variance, variance = small_count_terms(likelihood.statistic, reference)
+        self._variance = (variance + asimov.counts[0] - reference).clip(0)
+
+    def weigh(self, changes: Array, as_poisson: bool = False) -> Array:
+        variance = None if as_poisson else self._assumed_variance
+        of_counts = self.likelihood.weigh(changes[..., : self.bins], self.reference, variance)
+        return np.concatenate([of_counts, changes[..., self.bins :] / self.widths**2], axis=-1)
+
+    def loadings(self, functionals: Array) -> Array:
+        """`functionals` @ ε, written as `loadings` @ z for a standard normal z whose last entries are the constraints'."""
+        of_counts, of_constraints = np.hsplit(functionals, [self.bins])
+        errors, variance, shared = self.likelihood.bin_errors, self._variance, []
+        if errors:
+            variance = variance + (errors.private * self.reference) ** 2
+            shared = [] if errors.shared is None else [(of_counts * self.reference) @ errors.shared]
+        return np.hstack(
+            [of_counts * np.sqrt(variance), *shared, of_constraints * self.widths * self.likelihood.fluctuating()]
+        )
+
+
+@dataclass(frozen=True)
+class _Move:
+    """A move that no single projection can fit, because it is bounded or differs from node to node."""
+
+    of_outcome: Array  # (nodes or 1, outcome)
+    of_parameters: Array  # (parameters,)
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """For each draw."""
+
+    chi2: Array
+    position: Array  # among the model's nodes, with a fraction
+    column: Indices  # the nearest of the nodes that are kept
+    moves: list[Array]
+
+
+def loose_wiggles(likelihood: Likelihood, truth: Ordering, values: Array) -> list[int]:
+    """The parameters that need their own direction at each node."""
+    if likelihood.model.searched is None or not (scales := likelihood.each("scales_wiggles")).any():
+        return []
+    information = likelihood.information(values[None], truth, Accuracy.FAST)[0]
+    errors = np.sqrt(likelihood.inverse(information).diagonal())
+    return np.flatnonzero(scales & (errors > _LOOSE_STEPS * likelihood.step)).tolist()
+
+
+class LinearFit:
+    """About `best`, this ordering's fit to the Asimov data. `functionals` @ ε is all that it needs of a draw."""
+
+    def __init__(self, noise: Noise, ordering: Ordering, best: Array, loose: list[int]) -> None:
+        self._noise, self._ordering, self._best = noise, ordering, best
+        likelihood = self._likelihood = noise.likelihood
+        points, misfit = at_nodes(likelihood, ordering, best, noise.asimov.counts[0] + noise.bias)
+        misfit[:, noise.bins :] -= noise.asimov.shifts
+        free_axes, self._free_changes, moves = self._split_parameters(loose)
+
+        # Fitting the free directions is a projection, the same at every node.
+        weighed = noise.weigh(self._free_changes)
+        self._free_fit = np.linalg.solve(regularised(weighed @ self._free_changes.T), weighed)  # (free, outcome)
+        self._to_parameters = free_axes.T @ self._free_fit  # (parameters, outcome)
+        self._moves, self._points, self._misfit = moves, points, misfit
+        self._prepare(np.arange(len(points)))
+
+        self.asimov_curve, steps = self._curves(np.zeros((1, len(self.functionals))))
+        self.asimov_curve = self.asimov_curve[0]
+        left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
+        self._keep(self._contenders(left), left)
+
+    def _split_parameters(self, loose: list[int]) -> tuple[Array, Array, list[_Move]]:
+        """The free directions, (free, parameters), with their effect, (free, outcome); and the other moves."""
+        likelihood, best, ordering = self._likelihood, self._best, self._ordering
+        model = likelihood.model
+        others = [i for i in range(len(best)) if i != model.searched]
+        if not others:
+            return np.zeros((0, len(best))), np.zeros((0, self._noise.bins + likelihood.constraints)), []
+        of_counts = model.predict(best[None], ordering, Accuracy.FAST, derivatives=True).jacobian()[0]
+        jacobian = np.hstack([of_counts, likelihood.residual_jacobian(best[None], ordering)[0]])
+        from_counts = of_counts @ likelihood.weigh(of_counts, self._noise.reference).T
+        directions = constant_phase_directions(likelihood, from_counts[None])[0]
+
+        bounded = likelihood.each("only_constraints") & ~likelihood.each("measured") & np.isfinite(likelihood.high)
+        moves = [self._wiggle_move(i, jacobian[i]) for i in loose]
+        moves += [self._bounded_move(np.flatnonzero(bounded))] if bounded.any() else []
+        free = directions[[not bounded[i] and i not in loose for i in others]]
+        return free, free @ jacobian, moves
+
+    def _wiggle_move(self, index: int, at_best: Array) -> _Move:
+        likelihood, best, model = self._likelihood, self._best, self._likelihood.model
+        low, high = likelihood.low[index] - best[index], likelihood.high[index] - best[index]
+        step = np.zeros_like(best)
+        step[index] = np.clip(likelihood.step[index] * (1 if high > -low else -1), low, high)
+        of_outcome = np.tile(at_best * step[index], (len(model.nodes), 1))
+        of_outcome[:, : self._noise.bins] = model.sweep(best + step, self._ordering) - model.sweep(best, self._ordering)
+        return _Move(of_outcome, step, *sorted([low / step[index], high / step[index]]))
+
+    def _bounded_move(self, indices: Indices) -> _Move:
+        """Parameters that only shift an external, such as cos δ, act as one, between the extremes of their ranges."""
+        likelihood = self._likelihood
+        corners = np.tile(self._best, (2 ** len(indices) + 1, 1))
+        corners[1:, indices] = list(
+            itertools.product(*zip(likelihood.low[indices], likelihood.high[indices], strict=True))
+        )
+        residuals = likelihood.residuals(corners, self._ordering)
+        shifts = residuals - residuals[0]
+        sizes = (shifts / self._noise.widths).sum(axis=1)
+        span = max(float(np.ptp(sizes)), 1e-12)
+        of_outcome = np.concatenate([np.zeros(self._noise.bins), shifts[sizes.argmax()] - shifts[sizes.argmin()]])
+        return _Move(of_outcome[None], np.zeros_like(self._best), sizes.min() / span, sizes.max() / span)
+
+    def _projected(self, vectors: Array) -> Array:
+        """What is left of them after the free directions are fitted."""
+        return vectors - (vectors @ self._free_fit.T) @ self._free_changes
+
+    def _prepare(self, nodes: Indices) -> None:
+        """The quadratic form at these nodes, and the functionals of the noise that it needs."""
+        noise, likelihood = self._noise, self._likelihood
+        self._nodes, self._residuals = nodes, self._projected(self._misfit[nodes])
+        self._changes = [
+            self._projected(m.of_outcome[nodes] if len(m.of_outcome) > 1 else m.of_outcome) for m in self._moves
+        ]
+        weighed = [noise.weigh(vectors) for vectors in (self._residuals, *self._changes)]
+        self._constant = np.vecdot(weighed[0], self._residuals)
+        self._forces = [np.vecdot(weighed[0], change) for change in self._changes]
+        self._stiffness = [[np.vecdot(one, other) + 1e-12 for other in self._changes] for one in weighed[1:]]
+
+        # An external that is not the parabola assumed so far is corrected for, at its residual after the fit.
+        self._uneven = [
+            (noise.bins + i, external)
+            for i, external in enumerate(likelihood.externals[self._ordering], len(likelihood.priors))
+            if not (external.is_parabola and external.width == noise.widths[i])
+        ]
+        after_fit = [
+            np.eye(1, self._misfit.shape[1], i) - self._free_changes[:, i] @ self._free_fit for i, _ in self._uneven
+        ]
+        self.functionals = np.vstack(weighed + after_fit)
+        self._ends = np.cumsum([len(rows) for rows in weighed + after_fit])[:-1]
+
+    def _curves(self, drawn: Array) -> tuple[Array, list[Array]]:
+        """χ² (draws, nodes), up to a term that both orderings share; and the size of each move."""
+        dtype = drawn.dtype
+        on_residuals, *rest = np.hsplit(drawn, self._ends)
+        on_changes, on_externals = rest[: len(self._moves)], rest[len(self._moves) :]
+        curves = self._constant.astype(dtype) - 2 * on_residuals
+        forces = [force.astype(dtype) - noise for force, noise in zip(self._forces, on_changes, strict=True)]
+        steps = [np.zeros_like(curves) for _ in self._moves]
+        for j in list(range(len(steps))) * min(len(steps), 3):  # each in turn, with the others held
+            stiffness, move = [row.astype(dtype) for row in self._stiffness[j]], self._moves[j]
+            force = forces[j] + sum(stiffness[k] * steps[k] for k in range(len(steps)) if k != j)
+            step = np.clip(-force / stiffness[j], float(move.low), float(move.high))
+            curves += (step - steps[j]) * (2 * force + stiffness[j] * (step + steps[j]))
+            steps[j] = step
+        for (i, external), noise in zip(self._uneven, on_externals, strict=True):
+            residual = (
+                self._residuals[:, i] - noise + sum(y * c[:, i] for y, c in zip(steps, self._changes, strict=True))
+            )
+            curves += external.penalty(residual)[0] - (residual / self._noise.widths[i - self._noise.bins]) ** 2
+        return curves, steps
+
+    def _contenders(self, left: Array) -> Indices:
+        """The nodes that could win. A node's χ² minus the best one's has a width of twice their residuals' distance."""
+        best = self.asimov_curve.argmin()
+        apart = left - left[best]
+        distance = np.sqrt(np.vecdot(apart, self._noise.weigh(apart)).clip(0))
+        return np.flatnonzero(self.asimov_curve - self.asimov_curve[best] <= 2 * _NEVER_SIGMA * distance)
+
+    def _keep(self, contenders: Indices, left: Array) -> None:
+        """Only the contenders and their stencils. `mean_functional` is that of a typical winner, and `along_nodes`
+        its change from one node to the next.
+        """
+        count = len(self.asimov_curve)
+        between = np.diff(left, axis=0)
+        coarseness = np.vecdot(between, self._noise.weigh(between)).mean() if count > 1 else 0  # (spacing / σ)²
+        chances = softmax(-self.asimov_curve / max(2, coarseness))
+        self.mean_functional = self._noise.weigh(chances @ left)
+        self.along_nodes = self._noise.weigh(chances @ np.gradient(left, axis=0)) if count > 1 else self.mean_functional
+        if count > 1:
+            centres = contenders.clip(-_STENCIL[0], count - 1 - _STENCIL[-1])
+            self._prepare(np.unique(centres[:, None] + _STENCIL))
+        self._barred = np.where(np.isin(self._nodes, contenders), 0, np.inf).astype(np.float32)
+
+    def small_count_change(self) -> float:
+        """How much the least χ² of the Asimov data changes through a statistic's behaviour at small counts."""
+        noise, best = self._noise, int((self._constant + self._barred).argmin())
+        biased = self._residuals[best]
+        plain = biased + self._projected(np.concatenate([noise.bias, 0 * noise.widths]))
+        return float(biased @ noise.weigh(biased) - plain @ noise.weigh(plain, as_poisson=True))
+
+    def fit(self, drawn: Array) -> Fitted:
+        """From draws of the functionals, (draws, functionals): the best node, refined by a quartic through five."""
+        curves, steps = self._curves(drawn)
+        each, column = np.arange(len(curves)), (curves + self._barred).argmin(axis=1)
+        moves = [step[each, column] for step in steps]
+        if len(self._nodes) == 1:
+            return Fitted(curves[:, 0].astype(float), np.zeros(len(curves)), column, moves)
+        node, last = self._nodes[column], len(self.asimov_curve) - 1
+        off_centre = node - node.clip(-_STENCIL[0], last - _STENCIL[-1])
+        c0, c1, c2, c3, c4 = _TO_POWERS @ curves[each, column - off_centre + _STENCIL[:, None]]
+        x, low, high = off_centre.astype(float), off_centre - (node > 0), off_centre + (node < last)
+        for _ in range(3):  # Newton's method
+            slope, curvature = c1 + x * (2 * c2 + x * (3 * c3 + x * 4 * c4)), 2 * c2 + x * (6 * c3 + x * 12 * c4)
+            x = np.clip(x - slope / np.maximum(curvature, 1e-9), low, high)
+        chi2 = np.minimum(c0 + x * (c1 + x * (c2 + x * (c3 + x * c4))), curves[each, column])
+        return Fitted(chi2, node - off_centre + x, column, moves)
+
+    def parameter_functionals(self, indices: Indices) -> Array:
+        """How the noise moves these parameters at a fixed node."""
+        return self._to_parameters[indices]
+
+    def values(self, fitted: Fitted, indices: Indices, drawn: Array) -> Array:
+        """These parameters' fitted values, (draws, indices), given draws of their `parameter_functionals`."""
+        to_parameters = self._to_parameters[indices].T
+        at_nodes = self._points[:, indices] - self._misfit @ to_parameters
+        values = drawn + np.column_stack([np.interp(fitted.position, np.arange(len(at_nodes)), x) for x in at_nodes.T])
+        for move, size in zip(self._moves, fitted.moves, strict=True):
+            per_move = move.of_parameters[indices] - move.of_outcome @ to_parameters
+            values += size[:, None] * per_move[self._nodes[fitted.column] % len(per_move)]
+        return np.clip(values, self._likelihood.low[indices], self._likelihood.high[indices])

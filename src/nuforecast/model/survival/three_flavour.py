@@ -1,0 +1,113 @@
+"""Three flavours, the fast case: P = 1 − Σᵢ Aᵢ (1 − cos φᵢ), with exact derivatives.
+
+Einsum letters: r rows, i the pairs 21, 31 and 32, c cores, e energies.
+"""
+
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+
+from nuforecast.arrays import Array
+from nuforecast.model.survival.oscillator import SEARCHED, Oscillator
+from nuforecast.model.survival.protocol import Oscillated
+from nuforecast.ordering import Ordering
+from nuforecast.physics.flux import MAX_ENERGY_MEV
+from nuforecast.physics.oscillation import PHASE_PER_UNIT, POTENTIAL_PER_UNIT, terms
+
+
+def _knot_count(oscillator: Oscillator) -> int:
+    """Matter bends the amplitudes and splittings so gently with energy that a few Chebyshev knots give them to 1e-8."""
+    oscillation = oscillator.oscillation
+    density = oscillation.matter_density_g_cm3 + 3 * oscillation.matter_density_error_g_cm3
+    if density == 0:
+        return 1
+    ratio = min(POTENTIAL_PER_UNIT * density * MAX_ENERGY_MEV / oscillation.dm2_21_ev2 / 4, 0.6)
+    return max(2, int(np.ceil(np.log(1e-8) / np.log(ratio))))
+
+
+def _cos(phases: Array) -> Array:
+    """In double precision NumPy vectorises the tangent but not the cosine: cos φ = 2 / (1 + tan²(φ/2)) − 1."""
+    if phases.dtype == np.float32:
+        return np.cos(phases)
+    tangent = np.tan(phases * 0.5)
+    tangent *= tangent
+    tangent += 1
+    return np.subtract(np.divide(2, tangent, out=tangent), 1, out=tangent)
+
+
+class ThreeFlavour:
+    def __init__(self, oscillator: Oscillator, energy_mev: Array, baseline_km: Array, for_each_core: bool) -> None:
+        self._oscillator, self._for_each_core = oscillator, for_each_core
+        self._phase_per_ev2 = PHASE_PER_UNIT * baseline_km[:, None] / energy_mev
+        knots = chebpts1(_knot_count(oscillator))
+        self._knots_mev = (knots + 1) * MAX_ENERGY_MEV / 2
+        at_energies = chebvander(2 * energy_mev / MAX_ENERGY_MEV - 1, len(knots) - 1)
+        self._to_energies = np.linalg.solve(chebvander(knots, len(knots) - 1).T, at_energies.T)  # (knots, energies)
+
+    def _terms(self, values: Any, ordering: Ordering) -> Array:
+        """Three amplitudes and then three splittings at the knots, (..., 6, knots)."""
+        amplitudes, splittings = terms(self._oscillator.mixing(values, ordering), self._knots_mev)
+        found = np.empty((*values.shape[:-1], 6, len(self._knots_mev)), values.dtype)
+        for i, term in enumerate(amplitudes + splittings):
+            found[..., i, :] = term
+        return found
+
+    def _waves(self, at_knots: Array, dtype: Any) -> tuple[Array, Array]:
+        """Amplitudes (rie) and phases (rice)."""
+        both = (at_knots.reshape(-1, at_knots.shape[-1]) @ self._to_energies).astype(dtype, copy=False)
+        both = both.reshape(len(at_knots), 6, -1)
+        return both[:, :3], both[:, 3:, None] * self._phase_per_ev2.astype(dtype, copy=False)
+
+    def apply(self, values: Array, ordering: Ordering, events: Array, derivatives: bool) -> Oscillated:
+        dtype = events.dtype
+        if derivatives:
+            at_knots, per_parameter = self._oscillator.with_derivatives(lambda at: self._terms(at, ordering), values)
+        else:
+            at_knots = self._terms(values, ordering)
+        amplitudes, phases = self._waves(at_knots, dtype)
+        cosines, unoscillated = _cos(phases), events.sum(axis=1)
+        per_amplitude = np.einsum("rce,rice->rie", events, cosines) - unoscillated[:, None]
+        spectrum = unoscillated + np.einsum("rie,rie->re", amplitudes, per_amplitude)
+        if not derivatives:
+            return Oscillated(spectrum)
+
+        # The chain rule runs through each amplitude and splitting at each knot.
+        levers = events * self._phase_per_ev2.astype(dtype)
+        per_splitting = -amplitudes * np.einsum("rce,rice->rie", levers, np.sin(phases, out=phases))
+        per_term = np.concatenate([per_amplitude, per_splitting], axis=1)[:, :, None] * self._to_energies.astype(dtype)
+        per_term = per_term.reshape(len(values), -1, spectrum.shape[1])
+        per_parameter = per_parameter.reshape(*per_parameter.shape[:2], per_term.shape[1]).astype(dtype) @ per_term
+        if not self._for_each_core:
+            return Oscillated(spectrum, per_parameter)
+        probability = np.einsum("rie,rice->rce", amplitudes, cosines)
+        probability += 1 - amplitudes.sum(axis=1, keepdims=True)
+        return Oscillated(spectrum, per_parameter, probability)
+
+    def sweep(
+        self, values: Array, ordering: Ordering, events: Array, nodes_ev2: Array, dtype: Any
+    ) -> tuple[Array, Array]:
+        """A change of Δm²32 turns each core's two fast waves together, so they add up to one, R cos(ψ + n δ) at node n.
+
+        With n = a √N + b, cos(ψ + a √N δ + b δ) splits into cosines and sines of a and of b: 2√N of each instead of N.
+        See "The sweep" in docs/numerics.md.
+        """
+        (amplitudes,), (phases,) = self._waves(self._terms(values[None], ordering), float)
+        steady = (events * (1 - amplitudes.sum(axis=0) + amplitudes[0] * _cos(phases[0]))).sum(axis=0)
+
+        turn_per_ev2 = ordering.sign * self._phase_per_ev2
+        to_first_node_ev2 = nodes_ev2[0] - values[self._oscillator.names.index(SEARCHED)]
+        at_first_node = (phases[1:] + to_first_node_ev2 * turn_per_ev2).astype(dtype)
+        heights = (amplitudes[1:, None] * events).astype(dtype)
+        real, imaginary = (heights * np.cos(at_first_node)).sum(axis=0), (heights * np.sin(at_first_node)).sum(axis=0)
+        height, phase = np.sqrt(real**2 + imaginary**2), np.arctan2(imaginary, real)  # R and ψ, (cores, energies)
+
+        side = isqrt(len(nodes_ev2) - 1) + 1
+        turn = ((nodes_ev2[1] - nodes_ev2[0]) * turn_per_ev2).astype(dtype)  # δ
+        fine = np.arange(side, dtype=dtype)[:, None, None] * turn
+        coarse = fine * side + phase
+        of_coarse = np.concatenate([height * np.cos(coarse), -height * np.sin(coarse)], axis=1)
+        of_fine = np.concatenate([np.cos(fine), np.sin(fine)], axis=1)
+        wiggles = np.einsum("ace,bce->abe", of_coarse, of_fine)  # summed over the cores, and the two products
+        return steady, wiggles.reshape(side**2, -1)[: len(nodes_ev2)]
