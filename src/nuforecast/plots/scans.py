@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from nuforecast.arrays import Array
 from nuforecast.inference import significance
 from nuforecast.plots.style import BAYESIAN, COLOURS, DELTA_CHI2, GREY, MARKERS, halo, legend, line, literal, log_ticks
-
-Axis = Mapping[str, Any]  # as a scan's summary describes it
+from nuforecast.results.record import both
+from nuforecast.results.records.design import ScanAxis, SolveResult
 
 _NEGLIGIBLE = 1e-3  # Δχ² is computed no better
 _LOG_LEVELS = np.array([0.001, 0.01, 0.1, 1, 3, 10, 30])
@@ -35,8 +35,15 @@ def key_label(key: str) -> str:
     return next((label for end, label in _KEY_LABELS.items() if key.endswith(end)), literal(key))
 
 
-def is_numeric(axis: Axis) -> bool:
-    return all(type(value) in (int, float) for value in axis["values"])
+def is_numeric(axis: ScanAxis) -> bool:
+    return all(type(value) in (int, float) for value in axis.values)
+
+
+def _nominal_within(axis: ScanAxis) -> float | None:
+    """The config's own value, if it lies among the numbers scanned."""
+    if not (isinstance(axis.nominal, float) and is_numeric(axis)):
+        return None
+    return axis.nominal if min(map(float, axis.values)) <= axis.nominal <= max(map(float, axis.values)) else None
 
 
 def favouring_truth(rows: pd.DataFrame) -> pd.Series:
@@ -50,24 +57,23 @@ def _sigma_levels(ends: Array, count: int) -> Array:
     return np.array([level for level in levels if low < level < high])
 
 
-def draw_curves(ax: Axes, curves: Mapping[str, tuple[pd.DataFrame, Axis]], title: str | None = None) -> None:
+def draw_curves(ax: Axes, curves: Mapping[str, tuple[pd.DataFrame, ScanAxis]], title: str | None = None) -> None:
     """Δχ² along one key for each label, with the paper's σ on the right."""
     marked = False
     for i, (label, (rows, axis)) in enumerate(curves.items()):
         numeric = is_numeric(axis)
-        rows = rows.sort_values(axis["name"]) if numeric else rows
-        x, y = rows[axis["name"]] if numeric else rows[axis["name"]].map(literal), favouring_truth(rows)
+        rows = rows.sort_values(axis.name) if numeric else rows
+        x, y = rows[axis.name] if numeric else rows[axis.name].map(literal), favouring_truth(rows)
         style = line(i) if numeric else line(i) | {"linestyle": "none"}
         ax.plot(x, y, label=label, marker="" if numeric and len(rows) > 6 else MARKERS[i % len(MARKERS)], **style)
         if (failed := rows["failed"].to_numpy()).any():
             ax.plot(x[failed], np.zeros(failed.sum()), "x", color=GREY, clip_on=False, label=None if i else "failed")
-        if numeric and isinstance(axis["nominal"], float) and x.min() <= axis["nominal"] <= x.max():
-            height = np.interp(axis["nominal"], x, y)
-            ax.plot(axis["nominal"], height, "*", markersize=7, color=style["color"], clip_on=False)
+        if (nominal := _nominal_within(axis)) is not None:
+            ax.plot(nominal, np.interp(nominal, x, y), "*", markersize=7, color=style["color"], clip_on=False)
             marked = True
-        ax.set_xlabel(key_label(axis["key"]))
+        ax.set_xlabel(key_label(axis.key))
         ax.margins(x=0 if numeric else 0.25)
-        if axis["log"]:
+        if axis.log:
             ax.set_xscale("log")
             log_ticks(ax.xaxis)
     if marked:
@@ -90,11 +96,11 @@ def draw_curves(ax: Axes, curves: Mapping[str, tuple[pd.DataFrame, Axis]], title
     legend(ax, title)
 
 
-def draw_plane(ax: Axes, rows: pd.DataFrame, x: Axis, y: Axis, contours: bool = True) -> QuadMesh:
+def draw_plane(ax: Axes, rows: pd.DataFrame, x: ScanAxis, y: ScanAxis, contours: bool = True) -> QuadMesh:
     """The σ of one truth over two keys, with labelled contours. Failed points are hatched."""
-    grid = rows.pivot(index=y["name"], columns=x["name"], values="sigma_median")
+    grid = rows.pivot(index=y.name, columns=x.name, values="sigma_median")
     sigma = np.ma.masked_invalid(grid.to_numpy(dtype=float))
-    ax.set(xscale="log" if x["log"] else "linear", yscale="log" if y["log"] else "linear")
+    ax.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
     if np.ma.is_masked(sigma):
         ax.patch.set(hatch="xxxx", edgecolor=GREY)
         ax.fill_between([], [], hatch="xxxx", facecolor="none", edgecolor=GREY, label="failed")
@@ -114,16 +120,14 @@ def draw_plane(ax: Axes, rows: pd.DataFrame, x: Axis, y: Axis, contours: bool = 
         lines.set_path_effects(halo(0.9))
         for label in ax.clabel(lines, fmt=lambda level: rf"{level:g}$\sigma$", fontsize="small"):
             label.set_path_effects(halo())
-    ax.set(xlim=grid.columns[[0, -1]], ylim=grid.index[[0, -1]], xlabel=key_label(x["key"]), ylabel=key_label(y["key"]))
+    ax.set(xlim=grid.columns[[0, -1]], ylim=grid.index[[0, -1]], xlabel=key_label(x.key), ylabel=key_label(y.key))
     for axis, own in ((ax.xaxis, x), (ax.yaxis, y)):
-        if own["log"]:
+        if own.log:
             log_ticks(axis)
-    if all(
-        isinstance(a.get("nominal"), float) and min(a["values"]) <= a["nominal"] <= max(a["values"]) for a in (x, y)
-    ):
+    if (x_nominal := _nominal_within(x)) is not None and (y_nominal := _nominal_within(y)) is not None:
         ax.plot(
-            x["nominal"],
-            y["nominal"],
+            x_nominal,
+            y_nominal,
             "*",
             markersize=9,
             color="white",
@@ -136,7 +140,9 @@ def draw_plane(ax: Axes, rows: pd.DataFrame, x: Axis, y: Axis, contours: bool = 
 
 
 def draw_map(ax: Axes, rows: pd.DataFrame, places: pd.DataFrame, best: pd.DataFrame) -> None:
-    x, y = ({"name": name, "key": name, "log": False} for name in ("longitude_deg", "latitude_deg"))
+    x, y = (
+        ScanAxis(name=name, key=name, values=(), log=False, nominal=None) for name in ("longitude_deg", "latitude_deg")
+    )
     # Contours would bury its narrow ridges.
     mesh = draw_plane(ax, rows[rows["truth"] == "normal"], x, y, contours=False)
     mesh.set_clim(vmax=best["sigma_median_normal"].max())
@@ -178,21 +184,21 @@ def draw_map(ax: Axes, rows: pd.DataFrame, places: pd.DataFrame, best: pd.DataFr
     legend(ax, "True normal ordering")
 
 
-def draw_solution(ax: Axes, curve: pd.DataFrame, summary: Mapping[str, Any]) -> None:
-    for i, (truth, rows) in enumerate(curve.groupby("truth", sort=False)):
-        ax.plot(rows[summary["name"]], rows[summary["goal"]], label=f"True {truth}", **line(i))
-        if (found := summary[truth])["value"] is not None:
-            ax.plot(found["value"], found["achieved"], "o", color=COLOURS[i])
-    if summary["target"] is not None:
-        ax.axhline(summary["target"], color=GREY, linewidth=0.6)
-    label = summary["label"]
+def draw_solution(ax: Axes, result: SolveResult) -> None:
+    for i, (truth, rows) in enumerate(result.tables["curve"].groupby("truth", sort=False)):
+        ax.plot(rows[result.name], rows[result.goal], label=f"True {truth}", **line(i))
+        if (found := both(result)[truth]).value is not None and found.achieved is not None:
+            ax.plot(found.value, found.achieved, "o", color=COLOURS[i])
+    if result.target is not None:
+        ax.axhline(result.target, color=GREY, linewidth=0.6)
+    label = result.label
     ax.set(
-        xlabel=key_label(summary["key"]),
+        xlabel=key_label(result.key),
         ylabel=label[0].upper() + label[1:],
-        xscale="log" if summary["log"] else "linear",
+        xscale="log" if result.log else "linear",
     )
     ax.margins(x=0)
-    if summary["log"]:
+    if result.log:
         log_ticks(ax.xaxis)
     legend(ax)
 

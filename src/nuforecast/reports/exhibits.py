@@ -16,8 +16,9 @@ from nuforecast.plots.layouts import Layout, layouts
 from nuforecast.plots.style import legend, line, literal
 from nuforecast.reports.dossier import Dossier, file_suffix
 from nuforecast.reports.words import BAYESIAN, assumptions
-from nuforecast.results.base import stacked
-from nuforecast.studies.toys.summary import BANDS
+from nuforecast.results.frames import stacked
+from nuforecast.results.records.design import ScanAxis
+from nuforecast.results.records.toys import BANDS
 
 # For each study: the table behind its figures.
 _OWN_TABLES = {"spectrum": "spectra", "profile": "profiles", "toys": "histogram", "budget": "budget"}
@@ -76,10 +77,10 @@ def _reach_table(dossier: Dossier, highest: float) -> pd.DataFrame:
     return pd.DataFrame({"sigma": sigma, "p_reach": reach, "toys": [shares.get(level, np.nan) for level in sigma]})
 
 
-def _scan_curves(dossiers: list[Dossier], key: str) -> dict[str, tuple[pd.DataFrame, scans.Axis]]:
-    def curve(dossier: Dossier, truth: str) -> tuple[pd.DataFrame, scans.Axis]:
+def _scan_curves(dossiers: list[Dossier], key: str) -> dict[str, tuple[pd.DataFrame, ScanAxis]]:
+    def curve(dossier: Dossier, truth: str) -> tuple[pd.DataFrame, ScanAxis]:
         rows = dossier[key].tables["scan"]
-        return rows[rows["truth"] == truth], dossier[key].summary["axes"][0]
+        return rows[rows["truth"] == truth], dossier[key].axes[0]
 
     if len(dossiers) == 1:
         return {f"True {truth}": curve(dossiers[0], truth) for truth in Ordering}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,8 +10,10 @@ from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
 from nuforecast.config.schema.compare import inputs
 from nuforecast.ordering import Ordering
 from nuforecast.reports.dossier import Dossier, file_suffix, letter
-from nuforecast.results.base import Result, number, percent, stacked, text_table
-from nuforecast.studies.asimov.convert import EQUATIONS, MEASURE_ROWS
+from nuforecast.results.frames import stacked
+from nuforecast.results.records.documents import Design, ReportResult
+from nuforecast.results.text.cells import EQUATIONS, number, percent, text_table
+from nuforecast.results.text.documents import headline_table
 
 _LONGEST_VALUE = 28
 
@@ -25,17 +26,11 @@ class Sheet:
     numbers: pd.DataFrame
 
 
-def headline_table(dossiers: list[Dossier]) -> pd.DataFrame:
-    """Each cell is for a true normal / inverted ordering."""
-    rows = {
-        label: lambda d, show=show: " / ".join(show(d["sensitivity"][t]) for t in Ordering)
-        for label, show in MEASURE_ROWS.items()
-    }
-    rows["Success rate in toys"] = lambda d, show=percent: " / ".join(show(d["toys"][t].p_success) for t in Ordering)
-    return text_table({dossier.label: dossier for dossier in dossiers}, rows, "True normal / inverted")
+def _design(dossier: Dossier) -> Design:
+    return Design.of({"name": dossier.label, **{name: dossier[name] for name in ("sensitivity", "precision", "toys")}})
 
 
-def _value_text(value: Any) -> str:
+def _value_text(value: object) -> str:
     text = "–" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
 
@@ -61,7 +56,7 @@ def sheets(dossiers: list[Dossier]) -> Iterator[Sheet]:
     yield Sheet(
         "sensitivity",
         f"Sensitivity to the mass ordering. {EQUATIONS}",
-        headline_table(dossiers),
+        headline_table(map(_design, dossiers)),
         numbers("sensitivity"),
     )
     rows = {QUANTITIES[key][0]: lambda own, k=key: number(own[k] and 100 * own[k], ".2f") for key in HEADLINE}
@@ -112,26 +107,12 @@ def macros(dossiers: list[Dossier]) -> dict[str, str]:
     return found
 
 
-def outcome(title: str, designs: list[Dossier], figures: list[str], page: Path) -> Result:
-    """What `report` returns."""
-    headline = next(sheets(designs))
-    summary = {
-        "configs": [
-            {"name": d.label, **{study: d[study].summary for study in ("sensitivity", "precision", "toys")}}
-            for d in designs
-        ],
-        "figures": figures,
-        "audit_passed": all(design["toys"].audit_passed for design in designs),
-    }
-    notes = [f"The toys of {design.label} failed their audit." for design in designs if not design["toys"].audit_passed]
-    return Result(
-        "report",
-        title,
-        summary,
-        {"sensitivity": headline.numbers},
-        (headline.shown,),
-        (
-            *notes,
-            f"Open {page}",
-        ),
+def outcome(title: str, designs: list[Dossier], figures: list[str], page: Path) -> ReportResult:
+    """What `report` returns. Its title follows from the designs."""
+    return ReportResult(
+        configs=tuple(map(_design, designs)),
+        figures=tuple(figures),
+        audit_passed=all(design["toys"].audit_passed for design in designs),
+        tables={"sensitivity": next(sheets(designs)).numbers},
+        remarks=(f"Open {page}",),
     )

@@ -11,7 +11,9 @@ import pandas as pd
 
 from nuforecast.config.loading.load import stored_config
 from nuforecast.errors import InputError
-from nuforecast.results.base import Result, plain
+from nuforecast.results.base import Result, plain, result_type
+from nuforecast.results.frames import numeric
+from nuforecast.results.migration import upgraded
 from nuforecast.version import __version__
 
 FORMAT_VERSION = 2  # of result files and of stored runs
@@ -76,11 +78,8 @@ def save_result(result: Result, folder: PathLike, name: str | None = None, csv: 
     tables = {title: table for title, table in result.tables.items() if title != _STORED_APART}
     record = stamp() | {
         "kind": result.kind,
-        "title": result.title,
-        "summary": plain(result.summary),
+        **result.to_stored(),
         "tables": {title: _columns(table) for title, table in tables.items()},
-        "shown": [table.to_dict("split", index=False) for table in result.shown],
-        "notes": result.notes,
         "config": result.config and result.config.to_dict(),
     }
     with replacing(path) as temporary:
@@ -92,6 +91,8 @@ def save_result(result: Result, folder: PathLike, name: str | None = None, csv: 
 
 def load_result(file: PathLike) -> Result:
     """Reopen what `save_result`, or a command's `--out`, wrote."""
+    if not isinstance(file, str | os.PathLike):
+        raise InputError(f"file: got a {type(file).__name__}; allowed: a path")
     path = Path(file)
     if path.is_dir():
         raise InputError(
@@ -100,22 +101,20 @@ def load_result(file: PathLike) -> Result:
     try:
         record = json.loads(path.read_text(encoding="utf-8"))
         require_format(record, path)
-        return Result(
-            record["kind"],
-            record["title"],
-            record["summary"],
-            {title: _restored(columns) for title, columns in record["tables"].items()},
-            tuple(pd.DataFrame(**table) for table in record["shown"]),
-            tuple(record["notes"]),
-            record["config"] and stored_config(record["config"]),
-        )
+        return _restored(upgraded(record))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError):
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):  # bad JSON, or JSON of another shape
         raise InputError(f"{path} is not a complete nuforecast result") from None
 
 
-def _restored(columns: dict[str, list[Any]]) -> pd.DataFrame:
-    """JSON has no NaN, so a column of nothing else comes back as None."""
-    table = pd.DataFrame(columns)
-    return table.astype({name: float for name in table if table[name].isna().all()})
+def _restored(record: dict[str, Any]) -> Result:
+    return result_type(record["kind"]).of(
+        record["summary"],
+        tables={title: numeric(pd.DataFrame(columns)) for title, columns in record["tables"].items()},
+        config=record["config"] and stored_config(record["config"]),
+        remarks=record["remarks"],
+        notes=record["notes"],
+    )

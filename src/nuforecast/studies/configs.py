@@ -16,17 +16,17 @@ from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.model.parameters import OSCILLATION
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike, make_folder
+from nuforecast.results.record import Named
+from nuforecast.results.records.presets import PresetsResult
 
 
-def presets() -> Result:
+def presets() -> PresetsResult:
     """The presets and examples, and the published measurements that `external` knows by name."""
     found = {name: yaml_io.parse(read_text(path), name)[0]["description"] for name, path in preset_files().items()}
     table = pd.DataFrame(found.items(), columns=["preset", "description"])
     published = {name: entry["reference"] for name, entry in published_measurements().items()}
-    notes = (f"Published measurements for `external`: {', '.join(published)}.",)
-    return Result("presets", "Presets", {"presets": found, "external": published}, {"presets": table}, (table,), notes)
+    return PresetsResult(presets=Named(found), external=Named(published), tables={"presets": table})
 
 
 def init(preset: str, file: PathLike, changes: Changes = (), force: bool = False) -> Path:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.quantities import HEADLINE, QUANTITIES, expected_errors
+from nuforecast.analysis.quantities import HEADLINE, expected_errors
 from nuforecast.analysis.scenario import forecasts, one_thread
 from nuforecast.config.loading.load import ConfigLike, load_config, true_config
 from nuforecast.config.schema.config import DETECTOR_GROUPS, SOURCE_GROUPS, Config
 from nuforecast.model.experiment import Experiment
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, number
+from nuforecast.results.records.asimov import BudgetResult, BudgetRow
 from nuforecast.runs.workers import Workers, WorkersLike
+from nuforecast.studies.arguments import checked
 
 Switches = dict[str, dict[str, Any]]  # for each effect, the change that switches it off
 Variant = tuple[tuple[str, ...], tuple[str, ...]]  # the effects and the groups that are switched on
@@ -81,7 +82,8 @@ def _steps(effects: tuple[str, ...], groups: tuple[str, ...]) -> list[tuple[str,
     return steps
 
 
-def budget(config: ConfigLike, workers: WorkersLike = None) -> Result:
+@checked
+def budget(config: ConfigLike, workers: WorkersLike = None) -> BudgetResult:
     """Switch on each effect, starting from an ideal experiment, and then each group, starting from statistics only.
 
     Each is measured alone and cumulatively. A cost in precision is the error that it adds in quadrature.
@@ -106,30 +108,4 @@ def budget(config: ConfigLike, workers: WorkersLike = None) -> Result:
                 added = now[key] ** 2 - before[key] ** 2
                 row |= {key: now[key], f"{key}_cost": np.sign(added) * np.sqrt(abs(added))}
             rows.append(row)
-    table = pd.DataFrame(rows)
-    notes = (
-        "Shown for a true normal ordering; the table holds both. Effects are added to an ideal experiment, and "
-        "systematics to statistics only.",
-        "The last columns are relative errors in %: for a starting point its own, and for the rest what each adds "
-        "alone, in quadrature. A negative cost is a gain.",
-    )
-    return Result(
-        "budget", f"Budget of {config.name}", {"rows": rows}, {"budget": table}, (_shown(table, config),), notes, config
-    )
-
-
-def _shown(table: pd.DataFrame, config: Config) -> pd.DataFrame:
-    normal = table[table["truth"] == "normal"]
-    alone, cumulative = (normal[normal["mode"] == mode].reset_index() for mode in ("alone", "cumulative"))
-    start = alone["kind"] == "start"
-    shown = {
-        "": np.where(start, "", "+ ") + alone["name"].str.replace("_", " "),
-        "Δχ² cost alone": alone["delta_chi2_cost"].mask(start).map(lambda v: number(v, "z.2f")),
-        "Δχ² so far": cumulative["delta_chi2"].map("{:.2f}".format),
-    }
-    true = config.oscillation.mixing(Ordering.NORMAL)
-    for key in HEADLINE:
-        if alone[key].notna().any() and getattr(true, key):
-            relative = 100 * alone[key].where(start, alone[f"{key}_cost"]) / getattr(true, key)
-            shown[QUANTITIES[key][0]] = relative.map(lambda v: number(v, "z.2f"))
-    return pd.DataFrame(shown)
+    return BudgetResult(rows=tuple(map(BudgetRow.of, rows)), tables={"budget": pd.DataFrame(rows)}, config=config)

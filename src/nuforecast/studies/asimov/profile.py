@@ -1,7 +1,5 @@
 """χ² against |Δm²32|."""
 
-from typing import Any
-
 import pandas as pd
 
 from nuforecast.analysis.curves import dm2_profile
@@ -10,41 +8,30 @@ from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.errors import InputError
 from nuforecast.model.oscillator import SEARCHED
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, by_truth, text_table
+from nuforecast.results.record import sides
+from nuforecast.results.records.asimov import Profile, ProfileResult, TruthProfiles
+from nuforecast.studies.arguments import checked
 
 
-def profile(config: ConfigLike) -> Result:
+@checked
+def profile(config: ConfigLike) -> ProfileResult:
     """The Asimov χ² against |Δm²32|, for each truth and each fitted ordering."""
     config = load_config(config)
     if SEARCHED not in config.fit.free:
         raise InputError(f"fit.free: a profile in |Δm²32| needs {SEARCHED} to be free")
-    summary: dict[str, Any] = {}
-    tables = []
+    found, tables = {}, []
     with one_thread():
         for truth, scenario in forecasts(config).items():
-            summary[truth] = {}
+            curves = {}
             for ordering in Ordering:
                 minima = scenario.minima(ordering)
                 table = dm2_profile(scenario.likelihood, ordering, scenario.asimov, scenario.start, minima)
                 tables.append(table.assign(truth=str(truth))[["truth", *table]])
-                summary[truth][ordering] = {
-                    "min_chi2": minima.chi2[0],
-                    "dm2_32_ev2": ordering.sign * minima.values[0, 0],
-                    "abs_dm2_32_ev2": table["abs_dm2_32_ev2"].to_numpy(),
-                    "chi2": table["chi2"].to_numpy(),
-                }
-    rows = {
-        f"{label}, fitted as {ordering}": lambda m, o=ordering, k=key, f=form: format(m[o][k], f)
-        for ordering in Ordering
-        for label, key, form in (("Least χ²", "min_chi2", ".3f"), ("Δm²32 in eV²", "dm2_32_ev2", ".4e"))
-    }
-    shown = text_table(by_truth(summary), rows)
-    return Result(
-        "profile",
-        f"χ² profiles of {config.name}",
-        summary,
-        {"profiles": pd.concat(tables, ignore_index=True)},
-        (shown,),
-        (),
-        config,
-    )
+                curves[ordering] = Profile(
+                    min_chi2=minima.chi2[0],
+                    dm2_32_ev2=ordering.sign * minima.values[0, 0],
+                    abs_dm2_32_ev2=tuple(table["abs_dm2_32_ev2"]),
+                    chi2=tuple(table["chi2"]),
+                )
+            found[truth] = TruthProfiles(**sides(curves))
+    return ProfileResult(**sides(found), tables={"profiles": pd.concat(tables, ignore_index=True)}, config=config)

@@ -1,7 +1,6 @@
 """Expected spectra, and single fluctuated ones."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -12,8 +11,10 @@ from nuforecast.inference.minimise.minuit import MinuitFit
 from nuforecast.inference.toys.sampling import Sampler
 from nuforecast.model.experiment import Experiment
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, stacked, text_table
-from nuforecast.studies.arguments import require_toys
+from nuforecast.results.frames import stacked
+from nuforecast.results.record import Named, sides
+from nuforecast.results.records.asimov import DetectorSpectrum, SpectrumResult
+from nuforecast.studies.arguments import checked, require_toys
 
 
 def counts_table(model: Experiment, counts: Array | None = None) -> pd.DataFrame:
@@ -55,15 +56,29 @@ def fitted_spectra(fits: Mapping[Ordering, MinuitFit], counts: Array) -> pd.Data
     return stacked(tables, "ordering")
 
 
-def spectrum(config: ConfigLike, fluctuate: bool = False, seed: int = 1) -> Result:
+def _by_detector(model: Experiment, table: pd.DataFrame) -> Iterator[tuple[str, DetectorSpectrum]]:
+    for detector, bins in zip(model.detectors, model.bins, strict=True):
+        columns = table.iloc[bins].filter(["signal", "background", "unoscillated", "counts"])
+        spectrum = DetectorSpectrum(
+            **columns.to_dict("list"),
+            edges_mev=tuple(detector.config.bins.edges()),
+            axis=detector.config.bins.axis,
+            backgrounds=Named({name: tuple(counts) for name, counts in detector.backgrounds.items()}),
+            mean_baseline_km=detector.layout.mean_baseline_km,
+            signal_per_day=columns["signal"].sum() / model.config.exposure.live_days,
+        )
+        yield detector.name, spectrum
+
+
+@checked
+def spectrum(config: ConfigLike, fluctuate: bool = False, seed: int = 1) -> SpectrumResult:
     """The true experiment's spectra for both orderings, and the total of the other ordering's best fit to each.
 
     `fluctuate` adds the counts of toy 0 of `seed`.
     """
     config = load_config(config)
     require_toys(1, seed)
-    summary: dict[str, Any] = {}
-    tables, measured, columns = [], {}, {}
+    found, tables, measured = {}, [], {}
     with one_thread():
         for truth, scenario in forecasts(config).items():
             model = scenario.true_model
@@ -75,27 +90,6 @@ def spectrum(config: ConfigLike, fluctuate: bool = False, seed: int = 1) -> Resu
                 measured[f"measured-{truth}"] = counts_table(model, sampler.block(0)[0].counts[0])
                 table["counts"] = measured[f"measured-{truth}"]["counts"]
             tables.append(table.assign(truth=str(truth))[["truth", *table]])
-            summary[truth] = {}
-            for detector, bins in zip(model.detectors, model.bins, strict=True):
-                own = {
-                    name: table[name].to_numpy()[bins]
-                    for name in ("signal", "background", "unoscillated", "counts")
-                    if name in table
-                }
-                summary[truth][detector.name] = columns[f"{detector.name}, true {truth}"] = own | {
-                    "edges_mev": detector.config.bins.edges(),
-                    "axis": detector.config.bins.axis,
-                    "backgrounds": detector.backgrounds,
-                    "mean_baseline_km": detector.layout.mean_baseline_km,
-                    "signal_per_day": own["signal"].sum() / model.config.exposure.live_days,
-                }
-    rows = {
-        "Mean baseline in km": lambda s: f"{s['mean_baseline_km']:.4g}",
-        "Bins": lambda s: str(len(s["signal"])),
-        "Signal events": lambda s: f"{s['signal'].sum():,.0f}",
-        "    per live day": lambda s: f"{s['signal_per_day']:,.2f}",
-        "    without oscillation": lambda s: f"{s['unoscillated'].sum():,.0f}",
-        "Background events": lambda s: f"{s['background'].sum():,.0f}",
-    } | ({"Counts drawn": lambda s: f"{s['counts'].sum():,}"} if fluctuate else {})
+            found[truth] = dict(_by_detector(model, table))
     frames = {"spectra": pd.concat(tables, ignore_index=True)} | measured
-    return Result("spectrum", f"Spectra of {config.name}", summary, frames, (text_table(columns, rows),), (), config)
+    return SpectrumResult(**sides(found), tables=frames, config=config)

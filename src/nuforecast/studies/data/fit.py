@@ -1,9 +1,8 @@
 """Fit a measured spectrum, through the same model and χ² as every forecast."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from scipy.special import chdtrc
 from nuforecast.analysis.contours import FITTED, chosen_pairs, contour_table
 from nuforecast.analysis.curves import dm2_profile
 from nuforecast.analysis.engine import Engine
-from nuforecast.analysis.quantities import EV2_EXPONENTS, QUANTITIES, quantities
+from nuforecast.analysis.quantities import QUANTITIES, quantities
 from nuforecast.analysis.scenario import (
     Scenario,
     confirmed,
@@ -21,7 +20,7 @@ from nuforecast.analysis.scenario import (
     one_thread,
     require_expectation,
 )
-from nuforecast.analysis.status import fit_status, fitted_dm2, status_notes
+from nuforecast.analysis.status import fit_status, fitted_dm2
 from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.config.schema.oscillation import External
 from nuforecast.config.tables.measured import Measured, read_measured
@@ -37,13 +36,18 @@ from nuforecast.model.experiment import Experiment
 from nuforecast.model.oscillator import observed
 from nuforecast.model.parameters import OSCILLATION
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, number, percent, text_table
 from nuforecast.results.files import PathLike
-from nuforecast.studies.arguments import require_prior, require_toys
-from nuforecast.studies.asimov.convert import EQUATIONS
+from nuforecast.results.frames import numeric
+from nuforecast.results.record import sides
+from nuforecast.results.records.fits import FitResult, OrderingFit
+from nuforecast.studies.arguments import checked, require_prior, require_toys
 from nuforecast.studies.asimov.spectrum import fitted_spectra
 
 _IMPLAUSIBLE_RATIO = 3.0
+
+MeasuredLike = Annotated[
+    PathLike | pd.DataFrame, 'a path or a DataFrame, such as a spectrum\'s result.to_frame("measured-normal")'
+]
 
 
 def _measured_likelihood(model: Experiment) -> Likelihood:
@@ -145,103 +149,33 @@ def _under_hypothesis(best: MinuitFit, delta_chi2: float, toys: int, seed: int) 
     return found
 
 
-def _value_text(own: dict[str, Any], key: str) -> str:
-    unit = 10.0 ** EV2_EXPONENTS.get(key, 0)
-    value, error = own["values"][key] / unit, own["errors"][key] / unit
-    if np.isnan(error):
-        return f"{value:.5g}"
-    digits = max(0, int(1 - np.floor(np.log10(error))))
-    return f"{value:.{digits}f} ± {error:.{digits}f}"
-
-
-def _minos_text(own: dict[str, Any], key: str) -> str:
-    low, high = np.divide(own["minos"].get(key, (np.nan, np.nan)), 10.0 ** EV2_EXPONENTS.get(key, 0))
-    return "–" if np.isnan(low) else f"{high:+#.2g} {low:+#.2g}"
-
-
-def _shown(summary: dict[str, Any]) -> Iterator[pd.DataFrame]:
-    units = {key: f" in 1e{exponent} eV²" for key, exponent in EV2_EXPONENTS.items()}
-    columns = {str(ordering): summary[ordering] for ordering in Ordering}
-    rows: dict[str, Callable[[Any], str]] = {}
-    for key, (symbol, _) in QUANTITIES.items():
-        rows[symbol + units.get(key, "")] = partial(_value_text, key=key)
-        if any(key in own["minos"] for own in columns.values()):
-            rows[f"    Minos, {symbol}"] = partial(_minos_text, key=key)
-    rows |= {
-        "χ² / degrees of freedom": lambda own: f"{own['chi2']:.2f} / {own['ndf']}",
-        "Goodness of fit, from the χ² law": lambda own: number(own["p_goodness_of_fit"], ".2g"),
-        "Local minima in |Δm²32|": lambda own: str(len(own["minima"])),
-        "Posterior probability (Eq. 15)": lambda own: percent(own["posterior"]),
-        "Incompatibility in frequentist σ (Eq. 19)": lambda own: number(own["incompatibility_sigma"], ".2f"),
-    }
-    if "toys" in summary[Ordering.NORMAL]:
-        rows["p-value of Δχ², from toys"] = lambda own: (
-            f"{own['p_value_bound']}{own['p_value']:.3f}"
-            + ("" if own["p_value_bound"] else f" ± {own['p_value_error']:.3f}")
-        )
-        rows["Goodness of fit, from toys"] = lambda own: (
-            f"{own['toys']['p_goodness_of_fit_bound']}{own['toys']['p_goodness_of_fit']:.2g}"
-        )
-    yield text_table(columns, rows, "Fitted as")
-    pulls = {name: abs(pull["pull"]) for name, pull in summary[Ordering.NORMAL]["pulls"].items() if pull["constrained"]}
-    if largest := sorted(pulls, key=lambda name: -pulls[name])[:6]:
-        yield text_table(
-            columns, {name: lambda own, n=name: f"{own['pulls'][n]['pull']:+z.2f}" for name in largest}, "Largest pulls"
-        )
-
-
-def _notes(summary: dict[str, Any], model: Experiment, shapes: list[str]) -> Iterator[str]:
-    yield (
-        f"Δχ² = χ²(inverted) − χ²(normal) = {summary['delta_chi2']:.3f}. The prior of the normal ordering is "
-        f"{summary['prior']:g}."
-    )
-    for ordering in Ordering:
-        own = summary[ordering]
-        yield from status_notes(own, f"The {ordering} fit")
-        if len(own["minima"]) > 1 and own["minima"][1]["chi2"] < own["chi2"] + 4:
-            yield (
-                f"The {ordering} fit has another minimum in |Δm²32| within 4 in χ²; its errors describe only "
-                "the best one."
-            )
-        if "toys" in own and not own["toys"]["audit"]["passed"]:
-            yield f"THE AUDIT FAILED for the {ordering} toys."
-    if shapes:
-        yield f"The shapes of {', '.join(shapes)} are the file's; their rates and errors are the config's."
+def _remarks(model: Experiment) -> Iterator[str]:
     for name, external in model.oscillator.externals.items():
         if not external.is_published and external.value is None:
             yield f"external.{name} has no value, so it is centred on the config's {external.measures}."
-    yield EQUATIONS
 
 
-def _tables(summary: dict[str, Any], fits: dict[Ordering, MinuitFit], data: Data) -> dict[str, pd.DataFrame]:
+def _tables(found: dict[Ordering, OrderingFit]) -> dict[str, pd.DataFrame]:
     parameters, pulls, minima = [], [], []
-    for ordering in fits:
-        own, label = summary[ordering], {"ordering": str(ordering)}
-        for key in QUANTITIES:
-            low, high = own["minos"].get(key, (np.nan, np.nan))
-            parameters.append(
-                label
-                | {
-                    "parameter": key,
-                    "value": own["values"][key],
-                    "error": own["errors"][key],
-                    "minos_low": low,
-                    "minos_high": high,
-                }
-            )
-        pulls += [label | {"name": name} | pull for name, pull in own["pulls"].items()]
-        minima += [label | minimum for minimum in own["minima"]]
+    for ordering, own in found.items():
+        label = str(ordering)
+        parameters += [
+            (label, key, own.values[key], own.errors[key], *own.minos.get(key, (None, None))) for key in QUANTITIES
+        ]
+        pulls += [(label, name, pull.pull, pull.error, pull.constrained) for name, pull in own.pulls.items()]
+        minima += [{"ordering": label, **minimum} for minimum in own.minima]
+    columns = ["ordering", "parameter", "value", "error", "minos_low", "minos_high"]
     return {
-        "parameters": pd.DataFrame(parameters),
-        "pulls": pd.DataFrame(pulls, columns=["ordering", "name", "pull", "error", "constrained"]),
+        "parameters": numeric(pd.DataFrame(parameters, columns=columns)),
+        "pulls": numeric(pd.DataFrame(pulls, columns=["ordering", "name", "pull", "error", "constrained"])),
         "minima": pd.DataFrame(minima),
-        "spectrum": fitted_spectra(fits, data.counts[0]),
     }
 
 
+@checked
 def fit(
     config: ConfigLike,
-    data: PathLike | pd.DataFrame,
+    data: MeasuredLike,
     *,
     prior: float = 0.5,
     toys: int = 250,
@@ -249,7 +183,7 @@ def fit(
     contours: Sequence[tuple[str, str]] | bool = False,
     file_backgrounds: bool = True,
     asimov: bool = False,
-) -> Result:
+) -> FitResult:
     """Fit the spectrum in `data`, a file or a DataFrame, under both orderings. Its bins replace the config's.
 
     `prior` is that of the normal ordering. `toys` under each best fit give the p-values. `contours` lists pairs such
@@ -261,8 +195,6 @@ def fit(
     require_prior(prior)
     require_toys(toys, seed, least=0)
     pairs = chosen_pairs(contours, config)
-    if isinstance(data, Result):
-        raise InputError('data: pass one of the result\'s tables, such as result.to_frame("measured-normal")')
     path, text = (
         (Path("a DataFrame"), data.to_csv(index=False)) if isinstance(data, pd.DataFrame) else (Path(data), None)
     )
@@ -276,8 +208,7 @@ def fit(
         _require_plausible(model, spectra)
         likelihood = _measured_likelihood(model)
         measured = likelihood.nominal_data(np.concatenate([spectrum.counts for spectrum in spectra.values()]))
-        summary: dict[str, Any] = {}
-        fits, profiles, maps = {}, [], []
+        fits, described, found, profiles, maps = {}, {}, {}, [], []
         for ordering in Ordering:
             surface = Surface(
                 likelihood, ordering, model.nominal(ordering), model.asimov(ordering).counts[0], each_node=True
@@ -286,20 +217,31 @@ def fit(
             best = fits[ordering] = confirmed(likelihood, ordering, measured, minima, errors=True)
             maps += [contour_table(best, measured, minima, pair) for pair in pairs]
             profiles += [dm2_profile(likelihood, ordering, measured, best.values, minima)] if model.searches else []
-            summary[ordering] = _describe(best, minima, measured)
+            described[ordering] = _describe(best, minima, measured)
         delta_chi2 = delta_chi2_of(fits)
         for ordering, own_prior in zip(Ordering, (prior, 1 - prior), strict=True):
-            summary[ordering]["posterior"] = significance.posterior(ordering.sign * delta_chi2, own_prior)
-            summary[ordering] |= _under_hypothesis(fits[ordering], delta_chi2, toys, seed)
-        tables = _tables(summary, fits, measured)
+            found[ordering] = OrderingFit.of(
+                described[ordering]
+                | {"posterior": significance.posterior(ordering.sign * delta_chi2, own_prior)}
+                | _under_hypothesis(fits[ordering], delta_chi2, toys, seed)
+            )
+        tables = _tables(found) | {"spectrum": fitted_spectra(fits, measured.counts[0])}
 
     tables |= {
         name: pd.concat(parts, ignore_index=True)
         for name, parts in (("profiles", profiles), ("contours", maps))
         if parts
     }
-    summary |= {"delta_chi2": delta_chi2, "prior": prior, "events": measured.counts.sum(), "seed": seed}
-    summary["audit_passed"] = not toys or all(summary[ordering]["toys"]["audit"]["passed"] for ordering in Ordering)
-    shapes = [name for spectrum in spectra.values() for name in spectrum.densities if file_backgrounds]
-    title = f"Fit of {config.name} to {measured.counts.sum():,.0f} events in {path.name}"
-    return Result("fit", title, summary, tables, tuple(_shown(summary)), tuple(_notes(summary, model, shapes)), config)
+    return FitResult(
+        **sides(found),
+        delta_chi2=delta_chi2,
+        prior=prior,
+        events=measured.counts.sum(),
+        seed=seed,
+        audit_passed=all(own.toys.audit.passed for own in found.values() if own.toys),
+        data_name=path.name,
+        file_backgrounds=tuple(name for own in spectra.values() for name in own.densities if file_backgrounds),
+        tables=tables,
+        config=config,
+        remarks=tuple(_remarks(model)),
+    )

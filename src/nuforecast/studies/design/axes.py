@@ -13,7 +13,7 @@ from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.describe import alternatives, child_type
 from nuforecast.errors import InputError
 from nuforecast.model.source import layout
-from nuforecast.results.base import plain
+from nuforecast.results.record import plain
 
 # Short names; "*" is the main detector.
 SHORT_KEYS = {
@@ -34,11 +34,6 @@ class Axis:
 
 def full_key(name: str, config: Config) -> str:
     return SHORT_KEYS[name].replace("*", config.main_detector) if name in SHORT_KEYS else name
-
-
-def short_key_notes(names: Iterable[str], config: Config) -> list[str]:
-    several = len(config.detectors) > 1
-    return [f"{name} is {full_key(name, config)}." for name in names if several and "*" in SHORT_KEYS.get(name, "")]
 
 
 def key_types(key: str) -> list[tuple[Any, tuple[Any, ...]]]:
@@ -87,7 +82,10 @@ def _axis(name: str, values: Any, config: Config) -> Axis:
         if ":" in values and not set(values) & set("{[,"):
             return _range(name, key, values)
         values = yaml_io.parse(f"[{values}]", f"--vary {name}")[0]
-    listed = plain(list(values)) if isinstance(values, Iterable) else []
+    given = list(values) if isinstance(values, Iterable) else []
+    if any(isinstance(value, float) and not math.isfinite(value) for value in given):
+        raise InputError(f"{name}: got a value that is not finite; allowed: finite numbers")
+    listed = plain(given)
     if not listed or len({v if isinstance(v, int | float) else repr(v) for v in listed}) < len(listed):
         raise InputError(f"{name}: give LO:HI:N, LO:HI:N:log, or a list of different values")
     positive = len(listed) > 2 and all(type(value) in (int, float) and value > 0 for value in listed)

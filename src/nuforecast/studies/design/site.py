@@ -1,7 +1,6 @@
 """A map of sensitivity around the reactors, and the best places on it for a detector."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,10 @@ from nuforecast.errors import FitError, InputError
 from nuforecast.model.source import layout
 from nuforecast.ordering import Ordering
 from nuforecast.physics.geometry import chord_km, site_promise
-from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike
+from nuforecast.results.records.design import ScanResult, Site, SiteResult
 from nuforecast.runs.workers import Workers, WorkersLike
-from nuforecast.studies.arguments import require_whole
+from nuforecast.studies.arguments import checked, require_whole
 from nuforecast.studies.design.scan import scan
 
 _KM_PER_DEGREE = 111.0
@@ -60,7 +59,7 @@ def _around_cores(config: Config, name: str) -> tuple[Range, Range]:
     return (max(low[0], -90), min(high[0], 90)), (max(low[1], -180), min(high[1], 360))
 
 
-def _climb(config: Config, name: str, bounds: list[Range], start: Array) -> dict[str, Any]:
+def _climb(config: Config, name: str, bounds: list[Range], start: Array) -> Site:
     """The best place near `start`."""
 
     def placed(place: Array) -> Config:
@@ -83,12 +82,14 @@ def _climb(config: Config, name: str, bounds: list[Range], start: Array) -> dict
         place = minimize(loss, start, method="Nelder-Mead", bounds=bounds, options=options).x
         best = placed(place)
         delta_chi2 = {truth: scenario.delta_chi2() for truth, scenario in forecasts(best).items()}
-    return dict(zip(_COORDINATES, place, strict=True)) | {
-        "nearest_core_km": layout(best, name).baseline_km.min(),
-        "delta_chi2_normal": delta_chi2[Ordering.NORMAL],
-        "delta_chi2_inverted": delta_chi2[Ordering.INVERTED],
-        "sigma_median_normal": float(measures(delta_chi2[Ordering.NORMAL], 1)["sigma_median"]),
-    }
+    return Site(
+        latitude_deg=place[0],
+        longitude_deg=place[1],
+        nearest_core_km=layout(best, name).baseline_km.min(),
+        delta_chi2_normal=delta_chi2[Ordering.NORMAL],
+        delta_chi2_inverted=delta_chi2[Ordering.INVERTED],
+        sigma_median_normal=float(measures(delta_chi2[Ordering.NORMAL], 1)["sigma_median"]),
+    )
 
 
 def _peaks(height: Array, latitudes: Array, longitudes: Array) -> list[Array]:
@@ -109,24 +110,25 @@ def _promising(config: Config, name: str, bounds: list[Range]) -> list[Array]:
     return _peaks(promise, latitudes, longitudes)
 
 
-def _best_sites(config: Config, name: str, grid: Result, workers: Workers) -> pd.DataFrame:
+def _best_sites(config: Config, name: str, grid: ScanResult, workers: Workers) -> tuple[Site, ...]:
     table = grid.tables["scan"]
-    latitudes, longitudes = (np.array(axis["values"]) for axis in grid.axes)
+    latitudes, longitudes = (np.array(axis.values) for axis in grid.axes)
     height = table.loc[table["truth"] == "normal", "delta_chi2"].fillna(-np.inf).to_numpy().reshape(len(latitudes), -1)
     bounds = [(axis[0], axis[-1]) for axis in (latitudes, longitudes)]
     starts = _promising(config, name, bounds) + _peaks(height, latitudes, longitudes)
     climbed = list(workers.run(partial(_climb, config, name, bounds), starts, "Best sites"))
     apart = np.ptp(bounds, axis=1) / 12  # closer peaks are one site
-    sites: list[dict[str, Any]] = []
-    for site in sorted(climbed, key=lambda site: (-site["delta_chi2_normal"], site["latitude_deg"])):
+    sites: list[Site] = []
+    for site in sorted(climbed, key=lambda site: (-site.delta_chi2_normal, site.latitude_deg)):
         if all(
             max(abs(site[key] - other[key]) / step for key, step in zip(_COORDINATES, apart, strict=True)) > 1
             for other in sites
         ):
             sites.append(site)
-    return pd.DataFrame(sites[:_MOST_SITES])
+    return tuple(sites[:_MOST_SITES])
 
 
+@checked
 def site(
     config: ConfigLike,
     detector: str | None = None,
@@ -138,7 +140,7 @@ def site(
     out: PathLike | None = None,
     overwrite: bool = False,
     workers: WorkersLike = None,
-) -> Result:
+) -> SiteResult:
     """Move `detector` (by default the largest) over a grid of `points` × `points` places, and rank the best.
 
     `add` names a copy of it to move instead, while it stays. Cores without coordinates keep their `baseline_km`.
@@ -162,32 +164,16 @@ def site(
         for title, item in items.items()
         if item.place
     ]
-    forms = ("{:.3f}", "{:.3f}", "{:.1f}", "{:.2f}", "{:.2f}", "{:.2f}")
-    titles = (
-        "Latitude",
-        "Longitude",
-        "Nearest core, km",
-        "Δχ², true normal",
-        "Δχ², true inverted",
-        "Bayesian σ, normal",
-    )
-    shown = pd.DataFrame(
-        {"Site": (sites.index + 1).astype(str)}
-        | {t: sites[c].map(f.format) for t, c, f in zip(titles, sites, forms, strict=True)}
-    )
     tables = {
         "map": grid.tables["scan"].rename(columns=dict(zip(vary, _COORDINATES, strict=True))),
-        "best": sites,
+        "best": pd.DataFrame([own.to_dict() for own in sites]),
         "places": pd.DataFrame(places),
     }
-    notes = [note for note in grid.notes if not note.startswith("These are the best")]
-    notes.append("Sites are ranked by physics alone: the map knows nothing of sea, rock or overburden.")
-    if unplaced := [core for core in config.cores_seen(name) if not config.reactors.cores[core].place]:
-        notes.append(f"Without coordinates, these keep their baseline_km everywhere: {', '.join(unplaced)}.")
-    summary = {
-        "detector": name,
-        "sites": sites.to_dict("records"),
-        "n_failed": grid.n_failed,
-        "rows": tables["map"].to_dict("records"),
-    }
-    return Result("site", f"Best sites for {name} in {config.name}", summary, tables, (shown,), tuple(notes), original)
+    return SiteResult(
+        detector=name,
+        sites=sites,
+        n_failed=grid.n_failed,
+        unplaced_cores=tuple(core for core in config.cores_seen(name) if not config.reactors.cores[core].place),
+        tables=tables,
+        config=original,
+    )

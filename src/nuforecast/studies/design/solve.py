@@ -1,7 +1,7 @@
 """The value of one config key that reaches a goal, or that does best."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,10 @@ from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
 from nuforecast.inference import significance
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, by_truth, number, text_table
-from nuforecast.studies.design.axes import current_value, full_key, key_types, parse_axes, short_key_notes
+from nuforecast.results.record import sides
+from nuforecast.results.records.design import Solution, SolveResult
+from nuforecast.studies.arguments import checked
+from nuforecast.studies.design.axes import current_value, full_key, key_types, parse_axes
 
 GOALS = {
     "sigma_median": "median Bayesian σ (Eq. 13)",
@@ -77,42 +79,28 @@ def _crossings(excess: Callable[[float], float], grid: Array) -> list[float]:
 
 def _solve_one(
     at: Callable[[float], tuple[float, float]], grid: Array, target: float | None, lower_is_better: bool
-) -> dict[str, Any]:
+) -> Solution:
     def excess(value: float) -> float:
         gain = at(value)[0] - (target or 0)
         return float(np.nan_to_num(-gain if lower_is_better else gain, nan=-1.0))
 
     solutions = [] if target is None else _crossings(excess, grid)
     if solutions:
-        return {"status": "reached", "value": solutions[0], "achieved": at(solutions[0])[0], "solutions": solutions}
+        return Solution(status="reached", value=solutions[0], achieved=at(solutions[0])[0], solutions=tuple(solutions))
     best = _best(lambda value: at(value)[1], grid)
-    found: dict[str, Any] = {"value": None, "achieved": None, "solutions": [], "best_value": best, "best": at(best)[0]}
+    uncrossed = partial(Solution, solutions=(), best_value=best, best=at(best)[0])
     if target is None:
-        return found | {
-            "status": "at_range_end" if best in grid[[0, -1]] else "optimum",
-            "value": best,
-            "achieved": found["best"],
-        }
+        return uncrossed(
+            status="at_range_end" if best in grid[[0, -1]] else "optimum", value=best, achieved=at(best)[0]
+        )
     if excess(grid[0]) >= 0:
-        return found | {"status": "met_throughout"}
+        return uncrossed(status="met_throughout", value=None, achieved=None)
     if excess(best) >= 0:  # a peak between two points of the grid
         return _solve_one(at, np.union1d(grid, [best]), target, lower_is_better)
-    return found | {"status": "out_of_reach"}
+    return uncrossed(status="out_of_reach", value=None, achieved=None)
 
 
-def _note(truth: Ordering, found: dict[str, Any], name: str, label: str, grid: Array) -> str | None:
-    span = f"from {grid[0]:g} to {grid[-1]:g}"
-    best = f"the best {label} is {number(found.get('best'))}, at {number(found.get('best_value'))}"
-    text = {
-        "out_of_reach": f"the goal is out of reach for {name} {span}; {best}.",
-        "met_throughout": f"the goal is met for every {name} {span}.",
-        "at_range_end": f"the best {name} lies at an end of the range {span}; widen it with --between.",
-    }.get(found["status"])
-    if len(found["solutions"]) > 1:
-        text = f"the goal is crossed at {name} = {', '.join(f'{value:.5g}' for value in found['solutions'])}."
-    return text and f"True {truth}: {text}"
-
-
+@checked
 def solve(
     config: ConfigLike,
     key: str,
@@ -121,7 +109,7 @@ def solve(
     *,
     between: tuple[float, float] | None = None,
     sigma: float = 3.0,
-) -> Result:
+) -> SolveResult:
     """For each truth, the value of `key` at which the measure `goal` equals `target`; with no target, is best.
 
     `between` is the range to search. `sigma` is the level of the goal `p_reach`.
@@ -147,41 +135,25 @@ def solve(
     parse_axes({key: [low, high]}, config)
     log = low > 0 and high / low > 15
     grid = (np.geomspace if log else np.linspace)(low, high, _GRID_POINTS)
-    label = GOALS[goal].format(sigma=sigma)
 
-    summary: dict[str, Any] = {}
-    curves = []
-    notes = short_key_notes([name], config)
+    found, curves = {}, []
     for truth in Ordering:
         at = cache(
             lambda value, truth=truth: _measure(forecasts(load_config(config, {key: float(value)}))[truth], goal, sigma)
         )
         with one_thread():
-            found = summary[truth] = _solve_one(at, grid, target, goal.startswith("error_"))
-        values = np.union1d(grid, [*found["solutions"], found.get("best_value", low)])
+            own = found[truth] = _solve_one(at, grid, target, goal.startswith("error_"))
+        values = np.union1d(grid, [*own.solutions, own.get("best_value", low)])
         curves.append(pd.DataFrame({"truth": str(truth), name: values, goal: [at(value)[0] for value in values]}))
-        notes += filter(None, [_note(truth, found, name, label, grid)])
-    rows = {
-        name: lambda s: number(s["value"], ".6g") if s["value"] is not None else s["status"].replace("_", " "),
-        label: lambda s: number(s["achieved"], ".5g"),
-    }
-    aim = f"the best {label}" if target is None else f"{label} = {target:g}"
-    shown = text_table(by_truth(summary), rows)
-    summary |= {
-        "name": name,
-        "key": key,
-        "goal": goal,
-        "label": label,
-        "target": target,
-        "between": [low, high],
-        "log": log,
-    }
-    return Result(
-        "solve",
-        f"{config.name}: {name} for {aim}",
-        summary,
-        {"curve": pd.concat(curves, ignore_index=True)},
-        (shown,),
-        tuple(notes),
-        config,
+    return SolveResult(
+        **sides(found),
+        name=name,
+        key=key,
+        goal=goal,
+        label=GOALS[goal].format(sigma=sigma),
+        target=target,
+        between=(low, high),
+        log=log,
+        tables={"curve": pd.concat(curves, ignore_index=True)},
+        config=config,
     )

@@ -15,31 +15,13 @@ from nuforecast.inference import significance
 from nuforecast.inference.toys import estimates
 from nuforecast.inference.toys.estimates import Estimate
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result, number
-from nuforecast.studies.asimov.convert import EQUATIONS
+from nuforecast.results.record import sides
+from nuforecast.results.records.shared import Audit
+from nuforecast.results.records.toys import BANDS, FEW_TOYS, Distribution, ToysResult, TruthToys
+from nuforecast.results.text.toys import verdict
 
-BANDS = {"low_95": -2, "low_68": -1, "median": 0, "high_68": 1, "high_95": 2}
-_LABELS = {
-    "mean": "Mean Δχ²",
-    "std": "Width (Eq. 8)",
-    "skew": "Skew",
-    "excess_kurtosis": "Excess kurtosis",
-    "p_success": "Probability of success (Eq. 9)",
-    **{f"p_reach_{s}": f"Chance of {s} Bayesian σ (Eq. 16)" for s in SIGMA_LEVELS},
-    "sigma_frequentist_median": "Frequentist σ, one-sided: median",
-    **{f"sigma_frequentist_{band}": f"    {band[-2:]}% band, {band[:-3]}" for band in BANDS if band != "median"},
-    "sigma_frequentist_crossing": "    crossing point",
-    "p_wrong": "Chance that the wrong ordering wins",
-    "p_beyond": "Chance of passing the threshold",
-}
 # The formulas hold if the toys are within these of them, beyond three Monte Carlo errors.
-_TOLERANCES = {
-    "mean": ("mean", 0.05),
-    "std": ("width", 0.05),
-    "p_success": ("success rate", 0.005),
-    "skew": ("skew", 0.2),
-}
-_FEW_TOYS = 1000
+_TOLERANCES = {"mean": 0.05, "std": 0.05, "p_success": 0.005, "skew": 0.2}
 
 Compared = dict[str, tuple[Estimate, Any]]
 
@@ -107,26 +89,15 @@ def _weighted_estimates(sample: Sample, asimov: float, wrong: tuple[Estimate, fl
     }
 
 
-def _departures(found: Compared) -> Iterator[str]:
-    for key, (name, tolerance) in _TOLERANCES.items():
+def _verdict(truth: Ordering, found: Compared, n: int) -> tuple[bool | None, str]:
+    departures = {}
+    for key, tolerance in _TOLERANCES.items():
         estimate, formula = found[key]
         scale = abs(formula) if key in ("mean", "std") else 1
         if abs(estimate.value - formula) > tolerance * scale + 3 * estimate.error:
-            yield f"the {name} is {estimate.value:.3g}, not {formula:.3g}"
-
-
-def _verdict(truth: Ordering, found: Compared, n: int) -> tuple[bool | None, str]:
-    if departures := list(_departures(found)):
-        return (
-            False,
-            f"True {truth}: the Gaussian formulas do not hold, so quote the toys; {', and '.join(departures)}.",
-        )
-    if n < _FEW_TOYS:
-        return (
-            None,
-            f"True {truth}: too few toys to tell whether the Gaussian formulas hold; run {_FEW_TOYS:,} or more.",
-        )
-    return True, f"True {truth}: the Gaussian formulas hold for this design, as far as {n:,} toys can tell."
+            departures[key] = estimate.value, formula
+    holds = None if n < FEW_TOYS and not departures else not departures
+    return holds, verdict(truth, holds, n, departures)
 
 
 def _histogram(truth: Ordering, sample: Sample, asimov: float) -> pd.DataFrame:
@@ -153,24 +124,6 @@ def _histogram(truth: Ordering, sample: Sample, asimov: float) -> pd.DataFrame:
             "gaussian": gaussian,
         }
     )
-
-
-def _text(estimate: Estimate) -> str:
-    if estimate.bound:
-        return f"{estimate.bound} {estimate.value:.3g}"
-    if 0 < abs(estimate.value) < 1e-3 and estimate.error < 1e-3:
-        return f"{estimate.value:.2e} ± {estimate.error:.1e}"
-    digits = int(np.clip(1 - np.floor(np.log10(max(estimate.error, 1e-5))), 0, 5))
-    return f"{estimate.value:.{digits}f} ± {estimate.error:.{digits}f}"
-
-
-def _shown(compared: dict[Ordering, Compared]) -> pd.DataFrame:
-    rows = [
-        [label, *(text for found in compared.values() for text in (_text(found[key][0]), number(found[key][1])))]
-        for key, label in _LABELS.items()
-        if key in compared[Ordering.NORMAL]
-    ]
-    return pd.DataFrame(rows, columns=["", "true normal", "formula", "true inverted", "formula "])
 
 
 def _every_toy(samples: dict[Ordering, Sample]) -> pd.DataFrame:
@@ -205,6 +158,14 @@ def _compare(
         yield truth, found, facts
 
 
+def _estimate_fields(found: Compared) -> Iterator[tuple[str, Any]]:
+    for key, (estimate, _) in found.items():
+        yield key, estimate.value
+        yield f"{key}_error", estimate.error
+        if estimate.bound:
+            yield f"{key}_bound", estimate.bound
+
+
 def summarise(
     config: Config,
     settings: dict[str, Any],
@@ -212,52 +173,31 @@ def summarise(
     asimov: dict[Ordering, float],
     audits: dict[Ordering, dict[str, Any]],
     threshold: float | None,
-) -> Result:
-    summary: dict[str, Any] = {}
-    compared, notes = {}, []
+) -> ToysResult:
+    records, rows = {}, []
     for truth, found, facts in _compare(samples, asimov, threshold):
-        compared[truth], sample, audit = found, samples[truth], audits[truth]
-        own = summary[truth] = {
-            "n": len(sample.failed),
-            "n_failed": sample.failed.sum(),
-            "asimov_delta_chi2": asimov[truth],
-        }
-        for key, (estimate, _) in found.items():
-            own |= {key: estimate.value, f"{key}_error": estimate.error} | (
-                {f"{key}_bound": estimate.bound} if estimate.bound else {}
-            )
-        own |= facts | {"formula": {key: formula for key, (_, formula) in found.items()}, "audit": audit}
-        notes += [
-            facts.get("verdict")
-            or (
-                f"True {truth}: the wrong ordering's tail has an effective sample size of "
-                f"{facts['effective_sample_size']:,.0f}."
-            ),
-            f"    {own['n_failed']:,} of {own['n']:,} fits failed. iminuit refitted {audit['n']} toys and "
-            "differs by at most "
-            f"{audit['max_abs_diff']:.1e}" + ("." if audit["passed"] else ": THE AUDIT FAILED."),
-        ]
-    if threshold is not None:
-        notes.append(f"Passing the threshold means a Δχ² beyond {threshold:g}, as seen from that truth's Asimov value.")
-    if any(estimate.bound for found in compared.values() for estimate, _ in found.values()):
-        notes.append("< and > mark 95% limits, where no toy reached that far; --tail reaches further.")
-    notes.append(EQUATIONS)
-
-    rows = [
-        (str(t), key, e.value, e.error, e.bound, float(formula))
-        for t, found in compared.items()
-        for key, (e, formula) in found.items()
-    ]
+        records[truth] = TruthToys(
+            n=len(samples[truth].failed),
+            n_failed=samples[truth].failed.sum(),
+            asimov_delta_chi2=asimov[truth],
+            formula=Distribution(**{key: formula for key, (_, formula) in found.items()}),
+            audit=Audit.of(audits[truth]),
+            **dict(_estimate_fields(found)),
+            **facts,
+        )
+        rows += [(str(truth), key, e.value, e.error, e.bound, float(formula)) for key, (e, formula) in found.items()]
     tables = {
         "summary": pd.DataFrame(rows, columns=["truth", "quantity", "toys", "error", "bound", "formula"]),
         "histogram": pd.concat([_histogram(t, sample, asimov[t]) for t, sample in samples.items()], ignore_index=True),
         "toys": _every_toy(samples),
     }
-    tail = bool(settings["thresholds"])
-    summary |= {"seed": settings["seed"], "ensemble": settings["ensemble"], "tail": tail, "threshold": threshold}
-    summary["audit_passed"] = all(audit["passed"] for audit in audits.values())
-    title = (
-        f"{'Weighted toys' if tail else 'Toys'} of {config.name} ({settings['ensemble']} ensemble, seed "
-        f"{settings['seed']})"
+    return ToysResult(
+        **sides(records),
+        seed=settings["seed"],
+        ensemble=settings["ensemble"],
+        tail=bool(settings["thresholds"]),
+        threshold=threshold,
+        audit_passed=all(own.audit.passed for own in records.values()),
+        tables=tables,
+        config=config,
     )
-    return Result("toys", title, summary, tables, (_shown(compared),), tuple(notes), config)

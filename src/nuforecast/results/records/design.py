@@ -1,0 +1,134 @@
+"""Results over many designs."""
+
+from dataclasses import field
+from typing import Literal
+
+from nuforecast.results.base import Result
+from nuforecast.results.frames import Cell, Row, Rows
+from nuforecast.results.record import Record, optional
+
+
+class ScanAxis(Record):
+    name: str
+    """As it was given: the name of its column."""
+    key: str
+    """The full config key."""
+    values: tuple[Cell, ...] = field()  # type: ignore[assignment]
+    log: bool
+    nominal: object
+    """The config's own value, or None."""
+
+
+class ScanRow(Row):
+    """One point and one truth. The measures are those of `sensitivity`, and None if the point failed."""
+
+    truth: str
+    delta_chi2: float | None
+    p_success: float | None
+    p_median: float | None
+    sigma_median: float | None
+    sigma_median_two_sided: float | None
+    sqrt_delta_chi2: float | None
+    prefers_false_ordering: bool
+    # With `precision`.
+    error_dm2_31_ev2: float | None = optional()
+    error_dm2_21_ev2: float | None = optional()
+    error_sin2_theta12: float | None = optional()
+    error_sin2_theta13: float | None = optional()
+    # With `toys`.
+    toys_mean: float | None = optional()
+    toys_std: float | None = optional()
+    toys_p_success: float | None = optional()
+    toys_n_failed: float | None = optional()
+    toys_audit_max_abs_diff: float | None = optional()
+    toys_audit_passed: float | None = optional()
+    """1 or 0."""
+    failed: bool
+    failure: str
+    """The reason, or nothing."""
+
+
+class ScanResult(Result):
+    """Table: `scan`."""
+
+    kind = "scan"
+    derived = ("rows",)
+
+    axes: tuple[ScanAxis, ...]
+    n_failed: int
+    """The points that could not be computed."""
+    audit_passed: bool = optional(True)
+
+    @property
+    def rows(self) -> Rows[ScanRow]:
+        return Rows(self.tables["scan"], ScanRow)
+
+
+class MapRow(ScanRow):
+    latitude_deg: float
+    longitude_deg: float
+
+
+class Site(Record):
+    """`_normal` and `_inverted` name the true ordering."""
+
+    latitude_deg: float
+    longitude_deg: float
+    nearest_core_km: float
+    delta_chi2_normal: float
+    delta_chi2_inverted: float
+    sigma_median_normal: float
+
+
+class SiteResult(Result):
+    """Tables: `map`, `best`, and `places` with the cores and detectors."""
+
+    kind = "site"
+    derived = ("rows",)
+
+    detector: str
+    """The one that moves."""
+    sites: tuple[Site, ...]
+    """Best first."""
+    n_failed: int
+    """The points that could not be computed."""
+    unplaced_cores: tuple[str, ...] = optional(())
+    """Those without coordinates, which keep their baseline everywhere."""
+
+    @property
+    def rows(self) -> Rows[MapRow]:
+        return Rows(self.tables["map"], MapRow)
+
+
+class Solution(Record):
+    status: Literal["reached", "optimum", "at_range_end", "met_throughout", "out_of_reach"]
+    value: float | None
+    """Of the key: the lowest that meets the target, or with no target, the best."""
+    achieved: float | None
+    """The goal's measure at that value."""
+    solutions: tuple[float, ...]
+    """Every value at which the measure crosses the target."""
+    best_value: float | None = optional()
+    """If there is none, the value at which the measure is best."""
+    best: float | None = optional()
+    """The measure there."""
+
+
+class SolveResult(Result):
+    """`normal` and `inverted` are for that true ordering. Table: `curve`."""
+
+    kind = "solve"
+
+    normal: Solution
+    inverted: Solution
+    name: str
+    """The key, as it was given."""
+    key: str
+    """The full config key."""
+    goal: str
+    label: str
+    """The goal's measure in words."""
+    target: float | None
+    between: tuple[float, float]
+    log: bool
+    """Whether that range was searched on a logarithmic grid."""

@@ -1,0 +1,98 @@
+"""Fits to one set of counts. A result's `normal` and `inverted` are the fits under that ordering."""
+
+from dataclasses import field
+
+from nuforecast.results.base import Result
+from nuforecast.results.record import Named, Record, optional
+from nuforecast.results.records.shared import Audit, FitStatus, PerQuantity
+
+
+class Pull(Record):
+    """In units of the constraint's σ, if there is a constraint."""
+
+    pull: float
+    error: float | None
+    """After the fit."""
+    constrained: bool
+
+
+class Minimum(Record):
+    dm2_32_ev2: float
+    chi2: float
+
+
+class FitToys(Record):
+    """Toys drawn from one ordering's best fit."""
+
+    n: int
+    n_failed: int
+    audit: Audit
+    p_goodness_of_fit: float
+    p_goodness_of_fit_bound: str
+    """Is "<" if no toy fitted as badly, and the probability is then a 95% limit."""
+
+
+class OrderingFit(FitStatus):
+    values: PerQuantity[float] = field()  # type: ignore[assignment]
+    errors: PerQuantity[float | None]
+    """One σ, from the curvature. None if the parameter is fixed, or not measured."""
+    minos: Named[tuple[float | None, float | None]]
+    """The lower and upper errors of the free oscillation parameters."""
+    pulls: Named[Pull]
+    ndf: int
+    p_goodness_of_fit: float | None
+    """From the χ² law."""
+    minima: tuple[Minimum, ...]
+    """The local minima in |Δm²32|, best first."""
+    posterior: float
+    """The probability of this ordering (Eq. 15 of arXiv:1305.5150)."""
+    expected_delta_chi2: float
+    """The Asimov Δχ² if this fit were the truth."""
+    incompatibility_sigma: float | None
+    """How far the observed Δχ² is from that (Eq. 19)."""
+    p_value: float | None = optional()
+    """Of the observed Δχ², from the toys."""
+    p_value_error: float | None = optional()
+    p_value_bound: str = optional("")
+    """Is "<" if no toy reached that far, and the p-value is then a 95% limit."""
+    toys: FitToys | None = optional()
+
+
+class FitResult(Result):
+    """Tables: `parameters`, `pulls`, `minima`, `spectrum`, and where there are any, `profiles` and `contours`."""
+
+    kind = "fit"
+
+    normal: OrderingFit
+    inverted: OrderingFit
+    delta_chi2: float
+    """χ²(inverted) − χ²(normal)."""
+    prior: float
+    """Of the normal ordering."""
+    events: float
+    seed: int
+    audit_passed: bool
+    data_name: str
+    """The name of the data's file."""
+    file_backgrounds: tuple[str, ...] = optional(())
+    """The backgrounds whose shapes came from that file."""
+
+
+class ToyFit(FitStatus):
+    parameters: Named[float]
+    """Every parameter of the fit."""
+
+
+class ReplayResult(Result):
+    """Tables: `fits`, `spectrum` and `centres`."""
+
+    kind = "replay"
+
+    normal: ToyFit
+    inverted: ToyFit
+    delta_chi2: float
+    """By iminuit."""
+    stored_delta_chi2: float
+    toy: int
+    truth: str
+    seed: int

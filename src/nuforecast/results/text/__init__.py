@@ -1,0 +1,1 @@
+"""Titles, tables of text and notes. Each kind of result has a function of its name, from its record to a `Page`."""

@@ -1,0 +1,104 @@
+"""Scans, maps and solutions in words."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from nuforecast.ordering import Ordering
+from nuforecast.results.record import both
+from nuforecast.results.records.design import ScanAxis, ScanResult, SiteResult, Solution, SolveResult
+from nuforecast.results.text.cells import Lines, by_truth, config_of, number, text_table
+from nuforecast.results.text.page import Page
+
+_ALL_SHOWN_POINTS, _BEST_SHOWN_POINTS = 30, 10
+_SIGMA = "The σ is the median Bayesian one, one-sided (Eq. 13 of arXiv:1305.5150)."
+_SITE_COLUMNS = {
+    "Latitude": ("latitude_deg", ".3f"),
+    "Longitude": ("longitude_deg", ".3f"),
+    "Nearest core, km": ("nearest_core_km", ".1f"),
+    "Δχ², true normal": ("delta_chi2_normal", ".2f"),
+    "Δχ², true inverted": ("delta_chi2_inverted", ".2f"),
+    "Bayesian σ, normal": ("sigma_median_normal", ".2f"),
+}
+
+
+def _short_key_notes(result: ScanResult | SolveResult, varied: Iterable[ScanAxis | SolveResult]) -> list[str]:
+    """Among several detectors, which one a short name stands for."""
+    several = len(config_of(result).detectors) > 1
+    return [f"{v.name} is {v.key}." for v in varied if several and v.name != v.key and v.key.startswith("detectors.")]
+
+
+def _grid_notes(result: ScanResult | SiteResult) -> Iterator[str]:
+    table = result.rows.table
+    if result.n_failed:
+        yield f"{result.n_failed:,} of the points failed. The first: {table['failure'][table['failed']].iloc[0]}"
+    if table["prefers_false_ordering"].any():
+        yield "Where σ is negative, the Asimov data prefer the false ordering."
+
+
+def _scan_tables(result: ScanResult) -> Iterator[pd.DataFrame]:
+    table, names = result.rows.table, [axis.name for axis in result.axes]
+    normal, inverted = (table[table["truth"] == truth].reset_index(drop=True) for truth in Ordering)
+    if len(normal) > _ALL_SHOWN_POINTS:
+        best = np.argsort(-normal["delta_chi2"].to_numpy(), kind="stable")[:_BEST_SHOWN_POINTS]
+        normal, inverted = normal.iloc[best], inverted.iloc[best]
+    shown = {name: normal[name].map(lambda v: f"{v:.5g}" if isinstance(v, float) else str(v)) for name in names}
+    for label, own in (("normal", normal), ("inverted", inverted)):
+        shown[f"Δχ², true {label}"] = own["delta_chi2"].map(lambda v: "failed" if np.isnan(v) else f"{v:.3f}")
+        shown[f"Bayesian σ, {label}"] = own["sigma_median"].map(lambda v: number(v, ".2f"))
+    for column in normal.filter(regex="^(error_|toys_(mean|std|p_success))").columns.difference(names, sort=False):
+        shown[f"{column}, normal"] = normal[column].map(lambda v: number(v, ".3g"))
+    yield pd.DataFrame(shown)
+
+
+def _scan_notes(result: ScanResult) -> Iterator[str]:
+    yield _SIGMA
+    yield from _short_key_notes(result, result.axes)
+    if (points := len(result.rows) // len(Ordering)) > _ALL_SHOWN_POINTS:
+        yield f"These are the best {_BEST_SHOWN_POINTS} of {points:,} points; --out and --json give them all."
+    yield from _grid_notes(result)
+
+
+def scan(result: ScanResult) -> Page:
+    return Page(f"Scan of {config_of(result).name}", _scan_tables(result), _scan_notes(result))
+
+
+def _site_notes(result: SiteResult) -> Iterator[str]:
+    yield _SIGMA
+    yield from _grid_notes(result)
+    yield "Sites are ranked by physics alone: the map knows nothing of sea, rock or overburden."
+    if result.unplaced_cores:
+        yield f"Without coordinates, these keep their baseline_km everywhere: {', '.join(result.unplaced_cores)}."
+
+
+def site(result: SiteResult) -> Page:
+    rows = [
+        [str(rank), *(format(own[key], form) for key, form in _SITE_COLUMNS.values())]
+        for rank, own in enumerate(result.sites, 1)
+    ]
+    title = f"Best sites for {result.detector} in {config_of(result).name}"
+    return Page(title, [pd.DataFrame(rows, columns=["Site", *_SITE_COLUMNS])], _site_notes(result))
+
+
+def _solution_note(result: SolveResult, own: Solution) -> str | None:
+    name, span = result.name, "from {:g} to {:g}".format(*result.between)
+    if len(own.solutions) > 1:
+        return f"the goal is crossed at {name} = {', '.join(f'{value:.5g}' for value in own.solutions)}."
+    best = f"the best {result.label} is {number(own.best)}, at {number(own.best_value)}"
+    return {
+        "out_of_reach": f"the goal is out of reach for {name} {span}; {best}.",
+        "met_throughout": f"the goal is met for every {name} {span}.",
+        "at_range_end": f"the best {name} lies at an end of the range {span}; widen it with --between.",
+    }.get(own.status)
+
+
+def solve(result: SolveResult) -> Page:
+    lines: Lines[Solution] = {
+        result.name: lambda own: own.status.replace("_", " ") if own.value is None else number(own.value, ".6g"),
+        result.label: lambda own: number(own.achieved, ".5g"),
+    }
+    notes = _short_key_notes(result, [result])
+    notes += [f"True {truth}: {note}" for truth, own in both(result).items() if (note := _solution_note(result, own))]
+    aim = f"the best {result.label}" if result.target is None else f"{result.label} = {result.target:g}"
+    return Page(f"{config_of(result).name}: {result.name} for {aim}", [text_table(by_truth(result), lines)], notes)

@@ -1,0 +1,71 @@
+"""The paper's numbers and a report's headline, in words."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeVar
+
+import pandas as pd
+
+from nuforecast.results.record import HasOrderings, both
+from nuforecast.results.records.convert import AllMeasures
+from nuforecast.results.records.documents import Design, PaperCase, PaperResult, ReportResult
+from nuforecast.results.text.cells import Lines, number, percent, text_table
+from nuforecast.results.text.convert import MEASURE_LINES
+from nuforecast.results.text.page import Page
+
+T = TypeVar("T")
+
+
+def _pair(record: HasOrderings[T], show: Callable[[T], str]) -> str:
+    return " / ".join(map(show, both(record).values()))
+
+
+def _case_rows(case: PaperCase) -> list[tuple[str, ...]]:
+    def ours(key: str, form: Callable[[float], str] = "{:.2f}".format) -> str:
+        return _pair(case, lambda own: form(own[key]))
+
+    success = "–" if case.paper_p_success is None else percent(case.paper_p_success)
+    return [
+        (f"Fig. {case.figure[-1]}, {case.label}", "Asimov Δχ²", number(case.paper_delta_chi2), ours("delta_chi2"), ""),
+        ("", "median Bayesian σ", number(case.paper_sigma_median), ours("sigma_median"), ""),
+        ("", "width", "–", ours("width"), ours("toys_std")),
+        ("", "success rate", success, ours("p_success", percent), ours("toys_p_success", percent)),
+    ]
+
+
+def paper(result: PaperResult) -> Page:
+    rows = [row for case in result.cases.values() for row in _case_rows(case)]
+    runs = [own for case in result.cases.values() for own in both(case).values()]
+    notes = (
+        "Ours are for a true normal / inverted ordering. The σ is one-sided (Eq. 13); the formulas are Eqs. 8 and 9.",
+        "In Fig. 5 the fit holds δ = π/2, which is wrong on purpose, so the toys' width does not follow Eq. 8.",
+        "The paper does not state its live time or efficiency. We assume 300 days a year and 80%.",
+        f"{sum(run.toys_n for run in runs):,} toys, of which {sum(run.toys_n_failed for run in runs)} failed. "
+        f"iminuit refitted {sum(run.audit.n for run in runs)}, and differs by at most "
+        f"{max(run.audit.max_abs_diff for run in runs):.1e}.",
+    )
+    table = pd.DataFrame(rows, columns=["Curve", "Quantity", "Paper", "Our formula", "Our toys"])
+    return Page("Ciuffoli, Evslin and Zhang, arXiv:1305.5150", [table], notes)
+
+
+def _measure_text(design: Design, show: Callable[[AllMeasures], str]) -> str:
+    return _pair(design.sensitivity, show)
+
+
+def headline_table(designs: Iterable[Design]) -> pd.DataFrame:
+    """Each cell is for a true normal / inverted ordering."""
+    lines: Lines[Design] = {label: partial(_measure_text, show=show) for label, show in MEASURE_LINES.items()}
+    lines["Success rate in toys"] = lambda design: _pair(design.toys, lambda own: percent(own.p_success))
+    return text_table({design.name: design for design in designs}, lines, "True normal / inverted")
+
+
+def _report_notes(result: ReportResult) -> Iterator[str]:
+    for design in result.configs:
+        if not design.toys.audit_passed:
+            yield f"The toys of {design.name} failed their audit."
+    yield from result.remarks
+
+
+def report(result: ReportResult) -> Page:
+    title = f"Mass-ordering forecast: {', '.join(design.name for design in result.configs)}"
+    return Page(title, [headline_table(result.configs)], _report_notes(result))

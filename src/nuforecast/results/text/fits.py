@@ -1,0 +1,101 @@
+"""Fits to one set of counts, in words."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from nuforecast.analysis.quantities import EV2_EXPONENTS, QUANTITIES
+from nuforecast.analysis.status import status_notes
+from nuforecast.results.record import both
+from nuforecast.results.records.fits import FitResult, OrderingFit, ReplayResult, ToyFit
+from nuforecast.results.text.cells import EQUATIONS, Lines, by_ordering, config_of, number, percent, text_table
+from nuforecast.results.text.page import Page
+
+_MOST_PULLS = 6
+_RIVAL_CHI2 = 4
+
+
+def _unit(key: str) -> float:
+    return 10.0 ** EV2_EXPONENTS.get(key, 0)
+
+
+def _value_text(own: OrderingFit, key: str) -> str:
+    value = own.values[key] / _unit(key)
+    if own.errors[key] is None:
+        return f"{value:.5g}"
+    error = own.errors[key] / _unit(key)
+    digits = max(0, 1 - math.floor(math.log10(error)))
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
+
+
+def _minos_text(own: OrderingFit, key: str) -> str:
+    low, high = own.minos.get(key, (None, None))
+    return "–" if low is None or high is None else f"{high / _unit(key):+#.2g} {low / _unit(key):+#.2g}"
+
+
+def _p_value_text(own: OrderingFit) -> str:
+    return f"{own.p_value_bound}{own.p_value:.3f}" + ("" if own.p_value_bound else f" ± {own.p_value_error:.3f}")
+
+
+def _toys_goodness_text(own: OrderingFit) -> str:
+    return f"{own.toys.p_goodness_of_fit_bound}{own.toys.p_goodness_of_fit:.2g}" if own.toys else "–"
+
+
+def _tables(result: FitResult) -> Iterator[pd.DataFrame]:
+    units = {key: f" in 1e{exponent} eV²" for key, exponent in EV2_EXPONENTS.items()}
+    columns = by_ordering(result)
+    lines: Lines[OrderingFit] = {}
+    for key, (symbol, _) in QUANTITIES.items():
+        lines[symbol + units.get(key, "")] = partial(_value_text, key=key)
+        if any(key in own.minos for own in columns.values()):
+            lines[f"    Minos, {symbol}"] = partial(_minos_text, key=key)
+    lines |= {
+        "χ² / degrees of freedom": lambda own: f"{own.chi2:.2f} / {own.ndf}",
+        "Goodness of fit, from the χ² law": lambda own: number(own.p_goodness_of_fit, ".2g"),
+        "Local minima in |Δm²32|": lambda own: str(len(own.minima)),
+        "Posterior probability (Eq. 15)": lambda own: percent(own.posterior),
+        "Incompatibility in frequentist σ (Eq. 19)": lambda own: number(own.incompatibility_sigma, ".2f"),
+    }
+    if result.normal.toys:
+        lines |= {"p-value of Δχ², from toys": _p_value_text, "Goodness of fit, from toys": _toys_goodness_text}
+    yield text_table(columns, lines, "Fitted as")
+    sizes = {name: abs(pull.pull) for name, pull in result.normal.pulls.items() if pull.constrained}
+    if largest := sorted(sizes, key=lambda name: -sizes[name])[:_MOST_PULLS]:
+        pulls = {name: lambda own, n=name: f"{own.pulls[n].pull:+z.2f}" for name in largest}
+        yield text_table(columns, pulls, "Largest pulls")
+
+
+def _notes(result: FitResult) -> Iterator[str]:
+    yield (
+        f"Δχ² = χ²(inverted) − χ²(normal) = {result.delta_chi2:.3f}. The prior of the normal ordering is "
+        f"{result.prior:g}."
+    )
+    for ordering, own in both(result).items():
+        yield from status_notes(own.to_dict(), f"The {ordering} fit")
+        if len(own.minima) > 1 and own.minima[1].chi2 < own.chi2 + _RIVAL_CHI2:
+            yield (
+                f"The {ordering} fit has another minimum in |Δm²32| within {_RIVAL_CHI2} in χ²; its errors describe "
+                "only the best one."
+            )
+        if own.toys and not own.toys.audit.passed:
+            yield f"THE AUDIT FAILED for the {ordering} toys."
+    if shapes := ", ".join(result.file_backgrounds):
+        yield f"The shapes of {shapes} are the file's; their rates and errors are the config's."
+    yield from result.remarks
+    yield EQUATIONS
+
+
+def fit(result: FitResult) -> Page:
+    title = f"Fit of {config_of(result).name} to {result.events:,.0f} events in {result.data_name}"
+    return Page(title, _tables(result), _notes(result))
+
+
+def replay(result: ReplayResult) -> Page:
+    lines: Lines[ToyFit] = {"χ²": lambda own: f"{own.chi2:.4f}", "Δm²32 in eV²": lambda own: f"{own.dm2_32_ev2:.5e}"}
+    return Page(
+        f"Toy {result.toy} of {config_of(result).name}, true {result.truth}",
+        [text_table(by_ordering(result), lines, "Fitted as")],
+        [f"Δχ² is {result.delta_chi2:.4f} by iminuit, and {result.stored_delta_chi2:.4f} as stored."],
+    )

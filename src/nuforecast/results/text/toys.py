@@ -1,0 +1,83 @@
+"""What toys show, in words."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from nuforecast.analysis.measures import SIGMA_LEVELS
+from nuforecast.ordering import Ordering
+from nuforecast.results.record import both
+from nuforecast.results.records.toys import BANDS, FEW_TOYS, ToysResult, TruthToys
+from nuforecast.results.text.cells import EQUATIONS, config_of, number
+from nuforecast.results.text.page import Page
+
+_LABELS = {
+    "mean": "Mean Δχ²",
+    "std": "Width (Eq. 8)",
+    "skew": "Skew",
+    "excess_kurtosis": "Excess kurtosis",
+    "p_success": "Probability of success (Eq. 9)",
+    **{f"p_reach_{s}": f"Chance of {s} Bayesian σ (Eq. 16)" for s in SIGMA_LEVELS},
+    "sigma_frequentist_median": "Frequentist σ, one-sided: median",
+    **{f"sigma_frequentist_{band}": f"    {band[-2:]}% band, {band[:-3]}" for band in BANDS if band != "median"},
+    "sigma_frequentist_crossing": "    crossing point",
+    "p_wrong": "Chance that the wrong ordering wins",
+    "p_beyond": "Chance of passing the threshold",
+}
+_TESTED = {"mean": "mean", "std": "width", "p_success": "success rate", "skew": "skew"}
+
+
+def verdict(truth: Ordering, holds: bool | None, n: int, departures: Mapping[str, tuple[float, float]]) -> str:
+    """`departures` holds the toys' value and the formula's, for each quantity in which they disagree."""
+    if holds is None:
+        return f"True {truth}: too few toys to tell whether the Gaussian formulas hold; run {FEW_TOYS:,} or more."
+    if holds:
+        return f"True {truth}: the Gaussian formulas hold for this design, as far as {n:,} toys can tell."
+    each = (f"the {_TESTED[key]} is {value:.3g}, not {formula:.3g}" for key, (value, formula) in departures.items())
+    return f"True {truth}: the Gaussian formulas do not hold, so quote the toys; {', and '.join(each)}."
+
+
+def _estimate_text(own: TruthToys, key: str) -> str:
+    value, error = own[key], own[f"{key}_error"]
+    if value is None or error is None:
+        return number(value)
+    if bound := own.get(f"{key}_bound"):
+        return f"{bound} {value:.3g}"
+    if 0 < abs(value) < 1e-3 and error < 1e-3:
+        return f"{value:.2e} ± {error:.1e}"
+    digits = int(np.clip(1 - np.floor(np.log10(max(error, 1e-5))), 0, 5))
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
+
+
+def _tables(result: ToysResult) -> Iterator[pd.DataFrame]:
+    truths = both(result).values()
+    rows = [
+        [label, *(text for own in truths for text in (_estimate_text(own, key), number(own.formula[key])))]
+        for key, label in _LABELS.items()
+        if key in result.normal
+    ]
+    yield pd.DataFrame(rows, columns=["", "true normal", "formula", "true inverted", "formula "])
+
+
+def _notes(result: ToysResult) -> Iterator[str]:
+    for truth, own in both(result).items():
+        yield own.verdict or (
+            f"True {truth}: the wrong ordering's tail has an effective sample size of {own.effective_sample_size:,.0f}."
+        )
+        yield (
+            f"    {own.n_failed:,} of {own.n:,} fits failed. iminuit refitted {own.audit.n} toys and differs by at "
+            f"most {own.audit.max_abs_diff:.1e}{'.' if own.audit.passed else ': THE AUDIT FAILED.'}"
+        )
+    if result.threshold is not None:
+        yield f"Passing the threshold means a Δχ² beyond {result.threshold:g}, as seen from that truth's Asimov value."
+    if any(own.get(f"{key}_bound") for own in both(result).values() for key in _LABELS):
+        yield "< and > mark 95% limits, where no toy reached that far; --tail reaches further."
+    yield from result.remarks
+    yield EQUATIONS
+
+
+def toys(result: ToysResult) -> Page:
+    seed = list(result.seed) if isinstance(result.seed, tuple) else result.seed
+    title = f"{'Weighted toys' if result.tail else 'Toys'} of {config_of(result).name}"
+    return Page(f"{title} ({result.ensemble} ensemble, seed {seed})", _tables(result), _notes(result))
