@@ -98,9 +98,8 @@ def test_text_is_made_from_the_record_and_not_stored():
 
 def test_attributes_and_items():
     fit, toys, spectrum = (nf.load_result(FORMAT_1 / f"{kind}.json") for kind in ("fit", "toys-tail", "spectrum"))
-    assert (
-        fit.normal.values.sin2_theta12 == fit["normal"].values["sin2_theta12"] == fit.summary.normal.values.sin2_theta12
-    )
+    assert fit.normal.values.sin2_theta12 == fit["normal"].values["sin2_theta12"]
+    assert fit.summary.normal is fit.normal
     assert toys.normal.audit["share_within_0.05"] == toys.normal.audit.share_within_0_05
     assert toys.normal.skew is None and "skew" not in toys.normal
     assert spectrum.normal.far is spectrum.normal["far"] and "far" in dir(spectrum.normal)
@@ -114,11 +113,8 @@ def test_rows_read_the_table():
     scan = nf.load_result(FORMAT_1 / "scan-failed.json")
     first, last = scan.rows[0], scan.rows[-1]
     assert (first.failed, first.delta_chi2, first.baseline_km) == (True, None, 0.1)
-    assert (last["baseline_km"], last.truth, last.delta_chi2) == (
-        50,
-        "inverted",
-        scan.to_frame()["delta_chi2"].iloc[-1],
-    )
+    assert (last["baseline_km"], last.truth) == (50, "inverted")
+    assert last.delta_chi2 == scan.to_frame()["delta_chi2"].iloc[-1]
     assert scan.rows[2:] == (scan.rows[2], last)
     with pytest.raises(IndexError):
         scan.rows[4]

@@ -140,9 +140,7 @@ def draw_plane(ax: Axes, rows: pd.DataFrame, x: ScanAxis, y: ScanAxis, contours:
 
 
 def draw_map(ax: Axes, rows: pd.DataFrame, places: pd.DataFrame, best: pd.DataFrame) -> None:
-    x, y = (
-        ScanAxis(name=name, key=name, values=(), log=False, nominal=None) for name in ("longitude_deg", "latitude_deg")
-    )
+    x, y = (ScanAxis(name=k, key=k, values=(), log=False, nominal=None) for k in ("longitude_deg", "latitude_deg"))
     # Contours would bury its narrow ridges.
     mesh = draw_plane(ax, rows[rows["truth"] == "normal"], x, y, contours=False)
     mesh.set_clim(vmax=best["sigma_median_normal"].max())

@@ -113,7 +113,7 @@ class Record(_ReadOnly[Any]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload]
+        dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
 
     def __post_init__(self) -> None:
         state, items = vars(self), {}

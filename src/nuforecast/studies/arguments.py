@@ -91,6 +91,10 @@ def _as_type(value: Any, hint: Any) -> Any:
     return kind(value) if kind in (bool, float) else value
 
 
+def _one(kind: type) -> str:
+    return f"{'an' if kind.__name__[0] in 'AEIOaeio' else 'a'} {kind.__name__}"
+
+
 def _in_words(hint: Any) -> str:
     kind, parts = get_origin(hint) or hint, get_args(hint)
     if kind is Annotated:
@@ -101,7 +105,7 @@ def _in_words(hint: Any) -> str:
         return ", or ".join(map(repr, parts))
     if kind is tuple and ... not in parts:
         return f"({', '.join(map(_in_words, parts))})"
-    return _WORDS.get(kind) or (f"a list, each item {_in_words(parts[0])}" if parts else f"a {kind.__name__}")
+    return _WORDS.get(kind) or (f"a list, each item {_in_words(parts[0])}" if parts else _one(kind))
 
 
 def _checked_value(name: str, value: object, hint: Any) -> Any:
@@ -109,7 +113,7 @@ def _checked_value(name: str, value: object, hint: Any) -> Any:
     try:
         return _as_type(value, hint)
     except (_MismatchError, OverflowError):
-        got = reprlib.repr(value) if type(value).__module__ == "builtins" else f"a {type(value).__name__}"
+        got = reprlib.repr(value) if type(value).__module__ == "builtins" else _one(type(value))
         raise InputError(f"{name}: got {got}; allowed: {_in_words(hint)}") from None
 
 

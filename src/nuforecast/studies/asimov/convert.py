@@ -16,5 +16,6 @@ def convert(delta_chi2: float, prior: float = 0.5) -> ConvertResult:
     """
     require_finite("delta_chi2", delta_chi2)
     require_prior(prior)
-    found = all_measures(delta_chi2, -1 if delta_chi2 < 0 else 1, prior) | {"prior": prior}
-    return ConvertResult(**found, tables={"measures": pd.json_normalize(plain(found))})
+    found = all_measures(delta_chi2, -1 if delta_chi2 < 0 else 1, prior)
+    table = pd.json_normalize(plain(found) | {"prior": prior})
+    return ConvertResult(**found, prior=prior, tables={"measures": table})

@@ -90,9 +90,8 @@ def _solve_one(
     best = _best(lambda value: at(value)[1], grid)
     uncrossed = partial(Solution, solutions=(), best_value=best, best=at(best)[0])
     if target is None:
-        return uncrossed(
-            status="at_range_end" if best in grid[[0, -1]] else "optimum", value=best, achieved=at(best)[0]
-        )
+        at_end = best in grid[[0, -1]]
+        return uncrossed(status="at_range_end" if at_end else "optimum", value=best, achieved=at(best)[0])
     if excess(grid[0]) >= 0:
         return uncrossed(status="met_throughout", value=None, achieved=None)
     if excess(best) >= 0:  # a peak between two points of the grid
