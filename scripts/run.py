@@ -2,19 +2,23 @@
 
 python3 scripts/run.py paper    the paper's figures, in paper/
 python3 scripts/run.py test     lint, types, import order and tests; further arguments go to pytest
+python3 scripts/run.py lowest   a smoke test with every dependency at the lowest version that we declare
 """
 
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+BIN = "Scripts" if os.name == "nt" else "bin"
+PROGRAMS = ENVIRONMENT / BIN
 JOBS = {
     "paper": (".", [["nuforecast", "paper"]]),
+    "lowest": (".[dev]", []),
     "test": (
         ".[dev]",
         [
@@ -33,16 +37,27 @@ def run(program: str, *arguments: str) -> None:
         sys.exit(code)
 
 
+def lowest() -> None:
+    """In an environment of its own, and on the oldest Python that we support, for which those versions have wheels."""
+    with tempfile.TemporaryDirectory() as folder:
+        run("uv", "venv", "--quiet", "--python", "3.11", folder)
+        options = ["--quiet", "--python", folder, "--resolution", "lowest-direct"]
+        run("uv", "pip", "install", *options, "--editable", ".[dask,hepdata,root]")
+        run(str(Path(folder, BIN, "python")), "scripts/smoke.py")
+
+
 def main(job: str = "", *arguments: str) -> None:
     if job not in JOBS or sys.version_info < (3, 11):
         sys.exit(__doc__)
-    requirement, (*checks, last) = JOBS[job]
+    requirement, commands = JOBS[job]
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True)
     print(f"Installing {requirement} into {ENVIRONMENT}", file=sys.stderr)
     run("python", "-m", "pip", "install", "--quiet", "--editable", requirement)
-    for command in (*checks, [*last, *arguments]):
-        run(*command)
+    if job == "lowest":
+        lowest()
+    for command in commands:
+        run(*command, *(arguments if command is commands[-1] else ()))
 
 
 if __name__ == "__main__":

@@ -3,22 +3,25 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import matplotlib as mpl
 import pandas as pd
 import pytest
+import yaml
 from hepdata_validator.full_submission_validator import FullSubmissionValidator
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 import nuforecast as nf
 from nuforecast.plots.figures import compose
 from nuforecast.plots.layouts import layouts
 from nuforecast.plots.style import styled
-from nuforecast.reports import dossier, latex
-from nuforecast.reports.exhibits import exhibits
+from nuforecast.reports import dossier, hepdata, latex
+from nuforecast.reports.exhibits import Exhibit, exhibits
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -97,19 +100,80 @@ def test_the_page_in_a_browser(folder, program, tmp_path):
     assert seen["overflow"] <= 0
 
 
-def test_the_latex_compiles(folder, program):
-    run = subprocess.run(
-        [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "report.tex"],
-        cwd=folder,
-        capture_output=True,
-    )
+def assert_compiles(pdflatex, file):
+    command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", file.name]
+    run = subprocess.run(command, cwd=file.parent, capture_output=True)
     assert run.returncode == 0, run.stdout[-2000:]
+
+
+def test_every_character_compiles_without_packages(program):
+    lines = [latex.escaped(chr(code)) for code in range(0x20, 0x3000)]
+    name = latex.escaped("Dąbrowa, Þórður, Timișoara, Nguyễn")
+    assert "U+" not in name
+    body = "\n\n".join([rf"\begin{{figure}}\caption{{{name}}}\end{{figure}}", *lines])
+    file = Path("all.tex")
+    file.write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", encoding="utf-8")
+    assert_compiles(program("pdflatex"), file)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_labels_show_in_mupdf(program):
+    figure = nf.plot(nf.convert(9))
+    figure.clear()
+    with styled():
+        figure.text(0.1, 0.5, "台山阳江", size=40)
+    figure.savefig("label.pdf")
+    run = subprocess.run([program("mutool"), "draw", "-o", "label.png", "label.pdf"], check=True, capture_output=True)
+    assert (imread("label.png")[..., 0] < 0.5).sum() > 500 and b"FT_Load_Glyph" not in run.stderr
+
+
+def test_the_latex_compiles(folder, program):
+    assert_compiles(program("pdflatex"), folder / "report.tex")
     assert r"\newcommand{\nfDeltaChiSqNormalA}{9.8}" in (folder / "macros.tex").read_text(encoding="utf-8")
     assert latex.escaped(r"a_b & 5% $x \input") == r"a\_b \& 5\% \$x {\textbackslash}input"
 
 
 def test_the_hepdata_files_validate(folder):
     assert FullSubmissionValidator().validate(archive=str(folder / "hepdata/submission.tar.gz"))
+
+
+def test_hepdata_gets_bins_errors_and_units(folder):
+    def table(name):
+        content = yaml.safe_load((folder / f"hepdata/submission/{name}.yaml").read_text(encoding="utf-8"))
+        return content["independent_variables"][0], content["dependent_variables"]
+
+    energy, columns = table("spectrum-a")
+    assert (energy["header"]["units"], set(energy["values"][0])) == ("MeV", {"low", "high"})
+    assert {"name": "truth", "value": "normal"} in columns[0]["qualifiers"]
+    stored = pd.read_csv(folder / "figures/toys-a.csv").query("truth == 'normal' and density > 0")
+    written = [value for value in table("toys-a")[1][0]["values"] if "errors" in value]
+    assert [value["value"] for value in written] == pytest.approx(stored["density"].tolist(), rel=1e-5)
+    assert [value["errors"][0]["symerror"] for value in written] == pytest.approx(stored["error"].tolist(), rel=1e-5)
+    assert any("asymerror" in str(column["values"]) for column in table("time")[1])
+
+
+def test_hepdata_takes_names_that_look_like_bins():
+    numbers = pd.DataFrame({"config": "2027-2033", "name": ["1-2", "a"], "delta_chi2": [1.0, 2.0]})
+    hepdata.export([Exhibit("budget", None, numbers, "A caption.")], "A comment.", Path())
+    assert "2027-2033" in Path("submission/budget.yaml").read_text(encoding="utf-8")
+
+
+def test_a_report_is_replaced_whole_or_not_at_all(folder, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in Path("report").glob("[!.]*/*.*")}
+
+    shutil.copytree(folder, "report")
+    Path("report/figures/mine.pdf").write_text("mine")
+    before = files()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(latex, "document", lambda *_: 1 / 0)
+        patch.setattr("nuforecast.reports.build.exhibits", lambda _: [])
+        nf.report("one-core", "report", toys=20, workers=1)
+    assert {path: text for path, text in files().items() if "unsaved-report-1" not in path.parts} == before
+    assert dossier.restore(Path("report/unsaved-report-1"))[0][0].label == "one-core"
+    nf.report("one-core", "report", toys=20, workers=1)
+    assert not [*Path("report").glob("*/*-[abc].*"), *Path("report").glob("results/2-*"), *Path("report").glob("hep*")]
+    assert Path("report/figures/mine.pdf").exists()
 
 
 def test_no_cell_is_a_formula(folder):

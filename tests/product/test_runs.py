@@ -177,9 +177,9 @@ def test_what_format_1_stored_still_opens(root):
     assert nf.merge(["old"]).normal.mean == summary.normal.mean
     replayed = nf.replay("old", 7)
     assert replayed.delta_chi2 == pytest.approx(replayed.stored_delta_chi2, abs=0.02)
-    extended = nf.toys("old/config.yaml", 30, 11, out="old")
+    extended = nf.toys(summary.config, 30, 11, out="old")
     assert (extended.normal.n, extended.audit_passed) == (30, True)
-    resumed = nf.scan("old/config.yaml", {"years": [2, 5]}, out="old")
+    resumed = nf.scan(summary.config, {"years": [2, 5]}, out="old")
     assert resumed.rows == nf.load_result("old/scan.json").rows
     assert (nf.draw("old") / "scan.pdf").exists()
 

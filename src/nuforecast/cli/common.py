@@ -25,15 +25,22 @@ class _BadInput(click.ClickException):
 
 
 class _Group(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Before anything is parsed, because the help and the errors hold Greek letters too.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
+        except (FitError, ChildProcessError, ConnectionError) as error:
+            raise click.ClickException(str(error)) from None
         except (InputError, OSError) as error:
             raise _BadInput(str(error)) from None
-        except FitError as error:
-            raise click.ClickException(str(error)) from None
 
 
 @click.group(
@@ -45,8 +52,6 @@ def main() -> None:
 
     CONFIG is a preset's name or a YAML file. Start with `nuforecast presets`, or `nuforecast sensitivity juno-2024`.
     """
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def _stack(function: Function, *decorators: Function) -> Function:
@@ -65,7 +70,15 @@ style_option = click.option(
 )
 seed_option = click.option("--seed", default=1, help="Decides the toys, whatever the workers.")
 prior_option = click.option("--prior", default=0.5, help="Prior probability of the normal ordering.")
-overwrite_option = click.option("--overwrite", is_flag=True, help="Delete the run stored in --out, and start again.")
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace files in --out that are edited, or not this command's."
+)
+_overwrite_run_option = click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace files in --out that are edited, or not this command's, and delete a different run stored there. "
+    "The same run is kept.",
+)
 hepdata_option = click.option(
     "--hepdata", is_flag=True, help="Also write a HEPData submission (needs the hepdata extra)."
 )
@@ -105,7 +118,7 @@ def show_result(result: "Result", as_json: bool) -> None:
     else:
         from rich.console import Console
 
-        Console(width=None if sys.stdout.isatty() else 140).print(result)
+        Console(width=None if sys.stdout and sys.stdout.isatty() else 140).print(result)
 
 
 def exit_if_audit_failed(result: "Result") -> None:
@@ -116,23 +129,41 @@ def exit_if_audit_failed(result: "Result") -> None:
         )
 
 
-def with_output(default_folder: str | None = None, pass_out: bool = False) -> Function:
-    """Print the result that the command returns, and save it if asked. `pass_out` gives the command `out` too."""
+def with_output(default_folder: str | None = None, kind: str | None = None, stores: bool = False) -> Function:
+    """Print the result that the command returns, and save it if asked.
+
+    `kind` is the result's, if not the command's name. A command that `stores` a run gets `out` and `overwrite` too,
+    and checks the folder itself once it has looked at the run there.
+    """
 
     def decorate(function: Function) -> Function:
+        def saved(out: Path, overwrite: bool, style: str, options: dict[str, Any]) -> "Result":
+            from nuforecast.runs.folders import claim
+
+            with claim(out, kind or function.__name__, overwrite) as output:
+                if stores:
+                    options |= {"out": output, "overwrite": overwrite}
+                else:
+                    output.inputs.update(str(value) for value in options.values() if isinstance(value, Path))
+                    output.check()
+                result = function(**options)
+                nf.save(result, output, style)
+            return result
+
         @functools.wraps(function)
-        def command(as_json: bool, out: Path | None, style: str, **options: Any) -> None:
-            result = function(**options, **({"out": out} if pass_out else {}))
+        def command(as_json: bool, out: Path | None, overwrite: bool, style: str, **options: Any) -> None:
+            # Saved before it is printed, as printing ends the command if nobody is reading.
+            result = saved(out, overwrite, style, options) if out else function(**options)
             show_result(result, as_json)
             if out:
-                nf.save(result, out, style)
                 click.echo(f"Wrote tables and figures to {out}", err=True)
             exit_if_audit_failed(result)
 
         out_option = click.option(
             "--out", type=folder_type, default=default_folder, help="Write tables and figures to this folder."
         )
-        return _stack(command, out_option, style_option, json_option)
+        overwrite = _overwrite_run_option if stores else overwrite_option
+        return _stack(command, out_option, overwrite, style_option, json_option)
 
     return decorate
 

@@ -13,7 +13,7 @@ _RANGE = Pair("LO:HI", ":")
 
 
 @main.command()
-@with_output(pass_out=True)
+@with_output(stores=True)
 @with_config
 @click.option(
     "--vary", multiple=True, required=True, metavar="KEY=VALUES", help="LO:HI:N, LO:HI:N:log or a,b,c. Repeatable."
@@ -21,7 +21,6 @@ _RANGE = Pair("LO:HI", ":")
 @click.option("--precision", is_flag=True, help="Add the parameters' errors.")
 @click.option("--toys", default=0, help="Add this many toys at each point.")
 @common.seed_option
-@common.overwrite_option
 @with_workers
 def scan(**options: Any) -> "nf.Result":
     """Sensitivity over a grid of config values.
@@ -56,14 +55,13 @@ def solve(goal: str | None, maximise: str | None, **options: Any) -> "nf.Result"
 
 
 @main.command()
-@with_output(pass_out=True)
+@with_output(stores=True)
 @with_config
 @click.option("--detector", help="The detector to move.  [default: the largest]")
 @click.option("--add", metavar="NAME", help="Leave it where it is, and move a copy with this name.")
 @click.option("--latitude", type=_RANGE, help="[default: 75 km around the cores]")
 @click.option("--longitude", type=_RANGE)
 @click.option("--points", default=41, help="Along each side of the map.")
-@common.overwrite_option
 @with_workers
 def site(**options: Any) -> "nf.Result":
     """Map where to put a detector."""
@@ -78,11 +76,15 @@ def site(**options: Any) -> "nf.Result":
 @common.seed_option
 @common.style_option
 @common.hepdata_option
+@common.overwrite_option
 @common.json_option
 @with_workers
-def report(configs: tuple[str, ...], changes: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def report(configs: tuple[str, ...], changes: tuple[str, ...], as_json: bool, out: Path, **options: Any) -> None:
     """Write a proposal's figures, tables and page."""
-    result = nf.report([nf.load_config(config, changes) for config in configs], **options)
+    from nuforecast.runs.folders import claim
+
+    with claim(out, "report", options.pop("overwrite")) as output:  # first, so that the configs count as inputs
+        result = nf.report([nf.load_config(config, changes) for config in configs], output, **options)
     common.show_result(result, as_json)
     common.exit_if_audit_failed(result)
 
@@ -92,6 +94,7 @@ def report(configs: tuple[str, ...], changes: tuple[str, ...], as_json: bool, **
 @click.option("--out", type=common.folder_type, help="[default: beside the stored results]")
 @common.style_option
 @common.hepdata_option
+@common.overwrite_option
 def draw(**options: Any) -> None:
     """Redraw stored results or a report, computing nothing."""
     click.echo(f"Wrote figures to {nf.draw(**options)}", err=True)

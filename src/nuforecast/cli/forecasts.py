@@ -86,7 +86,7 @@ def budget(**options: Any) -> "nf.Result":
 
 
 @main.command()
-@with_output(pass_out=True)
+@with_output()
 @with_config
 @click.option(
     "--data",
@@ -111,6 +111,6 @@ def budget(**options: Any) -> "nf.Result":
 )
 @click.option("--asimov", is_flag=True, help="Allow counts that are not whole.")
 @one_process
-def fit(out: Path | None, contours: Any, **options: Any) -> "nf.Result":
+def fit(contours: Any, **options: Any) -> "nf.Result":
     """Fit a measured spectrum."""
-    return nf.fit(contours=contours or bool(out), **options)
+    return nf.fit(contours=contours or bool(click.get_current_context().params["out"]), **options)

@@ -9,7 +9,6 @@ from nuforecast.cli.common import (
     Pair,
     folder_type,
     main,
-    overwrite_option,
     seed_option,
     with_config,
     with_output,
@@ -21,7 +20,7 @@ _audit_option = click.option("--audit", default=5, help="Toys of each truth to r
 
 
 @main.command()
-@with_output(pass_out=True)
+@with_output(stores=True)
 @with_config
 @click.option("-n", default=10_000, help="Toys for each truth.")
 @seed_option
@@ -35,7 +34,6 @@ _audit_option = click.option("--audit", default=5, help="Toys of each truth to r
 @_threshold_option
 @_audit_option
 @click.option("--shard", type=Pair("K/M", "/", int), default="1/1", help="Run the K-th of M shares of the toys.")
-@overwrite_option
 @with_workers
 def toys(**options: Any) -> "nf.Result":
     """Simulate and fit many experiments.
@@ -46,7 +44,7 @@ def toys(**options: Any) -> "nf.Result":
 
 
 @main.command()
-@with_output(pass_out=True)
+@with_output(kind="toys", stores=True)
 @click.argument("folders", nargs=-1, required=True, type=folder_type)
 @_threshold_option
 @_audit_option

@@ -11,6 +11,7 @@ from nuforecast.plots.layouts import Layout, layouts
 from nuforecast.plots.style import COLUMN_IN, PAGE_IN, StyledFigure, require_style, styled
 from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike, save_result
+from nuforecast.runs.folders import claim
 
 
 def compose(layout: Layout, style: str = "journal") -> Figure:
@@ -58,9 +59,13 @@ def write_figures(result: Result, folder: Path, style: str) -> None:
         write_figure(compose(layout, style), folder / name)
 
 
-def save(result: Result, folder: PathLike, style: str = "journal") -> Path:
-    """What `--out` writes: the result as JSON, its tables as CSV, and its figures as PNG and PDF."""
+def save(result: Result, folder: PathLike, style: str = "journal", *, overwrite: bool = False) -> Path:
+    """What `--out` writes: the result as JSON, its tables as CSV, and its figures as PNG and PDF.
+
+    They replace an earlier result of the same kind. A file that is edited, or not ours, needs `overwrite`.
+    """
     require_style(style)
-    path = save_result(result, folder)
-    write_figures(result, path.parent, style)
-    return path
+    with claim(folder, result.kind, overwrite) as output, output.staging() as staged:
+        name = save_result(result, staged).name
+        write_figures(result, staged, style)
+    return output.folder / name

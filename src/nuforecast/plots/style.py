@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 
 from nuforecast.errors import InputError
 
@@ -52,6 +53,7 @@ _CJK_FONTS = (
     "Microsoft YaHei",
     "WenQuanYi Zen Hei",
 )
+_FIRST_CJK = "\u2e80"
 _LONGEST_LABEL = 32
 
 
@@ -62,7 +64,7 @@ def _settings(style: str) -> dict[str, Any]:
     font, maths, size, zoom = _STYLES[style]
     installed = {entry.name for entry in fontManager.ttflist}
     return {
-        "font.family": [font, "DejaVu Sans", *(name for name in _CJK_FONTS if name in installed)],
+        "font.family": [font, "DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]],
         "font.size": size,
         "mathtext.fontset": maths,
         "axes.titlesize": "medium",
@@ -109,8 +111,13 @@ class StyledFigure(Figure):
         self.style = style
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with styled(self.style):
+        # CJK fonts have PostScript outlines. As type 42, which journals prefer, they make a PDF that MuPDF shows blank.
+        with styled(self.style), mpl.rc_context({"pdf.fonttype": 3} if self._has_cjk() else {}):
             super().savefig(*args, **kwargs)
+
+    def _has_cjk(self) -> bool:
+        ticks = [label for ax in self.axes for label in (*ax.get_xticklabels(), *ax.get_yticklabels())]
+        return any(max(text.get_text(), default="") >= _FIRST_CJK for text in (*ticks, *self.findobj(Text)))
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()

@@ -1,7 +1,8 @@
 """Compute a report, and write it from its results."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import jinja2
@@ -10,6 +11,7 @@ from nuforecast.config import yaml_io
 from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.errors import InputError
 from nuforecast.plots.figures import compose, write_figure, write_figures
+from nuforecast.plots.layouts import LAYOUTS
 from nuforecast.plots.style import COLOURS, require_style
 from nuforecast.reports import dossier as dossiers
 from nuforecast.reports import hepdata as hepdata_export
@@ -18,6 +20,8 @@ from nuforecast.reports.dossier import Dossier
 from nuforecast.reports.exhibits import Exhibit, exhibits
 from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike, load_result, make_folder, write_csv
+from nuforecast.runs import names
+from nuforecast.runs.folders import claim
 from nuforecast.runs.workers import Workers, WorkersLike
 from nuforecast.studies.arguments import require_toys
 
@@ -67,8 +71,11 @@ def _page(
     )
 
 
-def _write(source: Path, out: Path, style: str, hepdata: bool) -> Result:
-    """From the stored results alone, so that drawing again gives exactly what the first run gave."""
+def _write(source: Path, out: Path, style: str, hepdata: bool, home: Path) -> Result:
+    """From the stored results alone, so that drawing again gives exactly what the first run gave.
+
+    `home` is where the files in `out` will end up.
+    """
     designs, versions = dossiers.restore(source)
     figures, sheets = exhibits(designs), list(tables.sheets(designs))
     title = f"Mass-ordering forecast: {', '.join(design.label for design in designs)}"
@@ -87,7 +94,7 @@ def _write(source: Path, out: Path, style: str, hepdata: bool) -> Result:
     if hepdata:
         hepdata_export.export(figures, title, make_folder(out / "hepdata"))
 
-    return tables.outcome(title, designs, [exhibit.name for exhibit in figures], out / "index.html")
+    return tables.outcome(title, designs, [exhibit.name for exhibit in figures], home / "index.html")
 
 
 def report(
@@ -98,36 +105,77 @@ def report(
     seed: int = 1,
     style: str = "journal",
     hepdata: bool = False,
+    overwrite: bool = False,
     workers: WorkersLike = None,
 ) -> Result:
-    """Write a proposal's figures, tables, macros and `index.html` for one config, or comparing up to eight."""
-    loaded = [load_config(config) for config in (configs if isinstance(configs, list | tuple) else [configs])]  # type: ignore[arg-type]
-    if not 1 <= len(loaded) <= len(COLOURS):
-        raise InputError(f"a report takes 1 to {len(COLOURS)} configs, not {len(loaded)}")
+    """Write a proposal's figures, tables, macros and `index.html` for one config, or comparing up to eight.
+
+    They replace an earlier report in `out`. A file that is edited, or not ours, needs `overwrite`.
+    """
     require_toys(toys, seed, least=2)
     require_style(style)
     if hepdata:
         hepdata_export.library()
-    folder = make_folder(out)
-    dossiers.store(dossiers.compute(loaded, toys, seed, Workers.of(workers)), folder)
-    return _write(folder, folder, style, hepdata)
+    with claim(out, "report", overwrite) as output:
+        loaded = [load_config(config) for config in (configs if isinstance(configs, list | tuple) else [configs])]  # type: ignore[arg-type]
+        if not 1 <= len(loaded) <= len(COLOURS):
+            raise InputError(f"a report takes 1 to {len(COLOURS)} configs, not {len(loaded)}")
+        output.check()
+        designs = dossiers.compute(loaded, toys, seed, Workers.of(workers))
+        with output.staging() as staged:
+            dossiers.store(designs, staged)
+            return _write(staged, staged, style, hepdata, output.folder)
 
 
-def draw(stored: PathLike, out: PathLike | None = None, *, style: str = "journal", hepdata: bool = False) -> Path:
+@contextmanager
+def _redrawing(source: Path, folder: Path, kind: str, overwrite: bool, keeps: Callable[[str], bool]) -> Iterator[Path]:
+    """Where to draw the stored file `source`, so that its figures end up in `folder`."""
+    beside = folder / names.anchor(kind)
+    if beside.exists() and not beside.samefile(source) and not overwrite:
+        raise InputError(
+            f"the figures in {folder} belong to {beside}, not to {source}. Choose another --out, or pass --overwrite"
+        )
+    with claim(folder, kind, overwrite, keeps) as output:
+        output.check()
+        with output.staging() as staged:
+            yield staged
+
+
+def _result_files(source: Path) -> list[Path]:
+    """A folder may also hold the user's own JSON files, and hidden ones."""
+    if not source.is_dir():
+        return [source]
+    files = sorted(source.glob("[!.]*.json"))
+    return [file for file in files if file.stem in LAYOUTS or "kind" in (names.stamped(file) or ())]
+
+
+def draw(
+    stored: PathLike,
+    out: PathLike | None = None,
+    *,
+    style: str = "journal",
+    hepdata: bool = False,
+    overwrite: bool = False,
+) -> Path:
     """Draw again, computing nothing: a report's folder, a result's JSON file, or a folder of those files.
 
-    Returns the folder written to, which by default is the same one.
+    Returns the folder written to, which by default is the same one. A figure there that is edited, or not ours,
+    needs `overwrite`. Stored results are never replaced.
     """
     source = Path(stored)
+    folder = Path(out or (source if source.is_dir() else source.parent))
     require_style(style)
     if dossiers.is_report(source):
-        folder = make_folder(out or source)
-        _write(source, folder, style, hepdata)
+        export_holds = not hepdata and folder.resolve() == source.resolve()
+        kept = (f"{dossiers.FOLDER}/", *(["hepdata/"] if export_holds else []))
+        manifest = source / names.anchor("report")
+        with _redrawing(manifest, folder, "report", overwrite, lambda name: name.startswith(kept)) as staged:
+            _write(source, staged, style, hepdata, folder)
         return folder
-    results = [load_result(file) for file in (sorted(source.glob("*.json")) if source.is_dir() else [source])]
+    results = {file: load_result(file) for file in _result_files(source)}
     if not results or hepdata:
         raise InputError(f"{source} holds no {'report, which HEPData export needs' if results else 'stored result'}")
-    folder = make_folder(out or (source if source.is_dir() else source.parent))
-    for result in results:
-        write_figures(result, folder, style)
+    for file, result in results.items():
+        with _redrawing(file, folder, result.kind, overwrite, lambda name: name.endswith((".json", ".csv"))) as staged:
+            write_figures(result, staged, style)
     return folder

@@ -14,6 +14,7 @@ from nuforecast.errors import InputError
 from nuforecast.model.oscillator import SEARCHED
 from nuforecast.results.base import Result
 from nuforecast.results.files import load_result, replacing, require_format, save_result, stamp
+from nuforecast.runs.names import anchor
 from nuforecast.runs.workers import Workers
 from nuforecast.studies.asimov.budget import budget
 from nuforecast.studies.asimov.precision import precision
@@ -26,8 +27,7 @@ from nuforecast.studies.toys.run import toys
 from nuforecast.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "iminuit")
-FOLDER = "results"
-_MANIFEST = "manifest.json"
+FOLDER, _MANIFEST = anchor("report").split("/")
 
 
 @dataclass(frozen=True)

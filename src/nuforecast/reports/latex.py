@@ -1,9 +1,10 @@
 """Tables, captions and macros as LaTeX, in which all text stays text."""
 
 import re
+import unicodedata
 
 import pandas as pd
-from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder, unicode_to_latex
 
 # Our own notation, longest first. Whatever else is not plain ASCII is left to pylatexenc.
 _NOTATION = {
@@ -16,12 +17,34 @@ _NOTATION = {
     r"−|(?<![\w.-])-(?=\d)": "-",
     r"\|": "|",
 }
+# What pylatexenc writes with LaTeX's own commands. The rest would need packages that a user's document may not load.
+_PLAIN = (
+    "\x20-\x7e\xa0-\u0148\u014a-\u017f\u0391-\u03a9\u03b1-\u03c9\u2002-\u2010\u2012-\u2034\u2070-\u20ac"
+    "ϑϕϵ℃ℏℓ№™←-↕⇐⇒⇔∂∆∇∈∑∓∗∘√∝∞∫∼≃≈≠≡≤≥≪≫⊙⊕⋅⟨⟩"
+)
+_ONLY_IN_T1 = "ĄąĘęĮįŲųÐðÞþĐđŊŋ«»‹›‚„"  # the default font encoding lacks these
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c", "`'^~=u.\"rHv", strict=True))
+_ACCENTS |= {"\u0323": "d", "\u0326": "textcommabelow", "\u0327": "c", "\u0331": "b"}
+
+
+def _by_engine(character: str, in_pdflatex: str) -> str:
+    """XeLaTeX and LuaLaTeX print the character itself."""
+    return rf"\ifdefined\Umathcode {character}\else{{{in_pdflatex}}}\fi{{}}"
+
+
+def _in_t1(character: str) -> str:
+    return _by_engine(character, rf"\fontencoding{{T1}}\selectfont{unicode_to_latex(character)}")
 
 
 def _unknown(character: str) -> str:
-    """XeLaTeX and LuaLaTeX print it; pdfLaTeX would stop, so it prints the code point."""
+    """pdfLaTeX would stop, so it gets a letter with its accents, or else the code point."""
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and set(marks) <= _ACCENTS.keys():
+        for mark in marks:
+            letter = rf"\{_ACCENTS[mark]}{{{letter}}}"
+        return _by_engine(character, letter)
     code = f"[U+{ord(character):04X}]"
-    return rf"\ifdefined\Umathcode {character}\else{code}\fi{{}}" if character.isprintable() else code
+    return _by_engine(character, code) if character.isprintable() else code
 
 
 _ENCODER = UnicodeToLatexEncoder(
@@ -30,8 +53,8 @@ _ENCODER = UnicodeToLatexEncoder(
             RULE_REGEX,
             [
                 *((re.compile(pattern), rf"\\ensuremath{{{maths}}}") for pattern, maths in _NOTATION.items()),
-                # pylatexenc's commands for other scripts need packages that the user's document may not load.
-                (re.compile("[\u0400-\u1fff\u2e80-\U0010ffff]"), lambda match: _unknown(match.group())),
+                (re.compile(f"[{_ONLY_IN_T1}]"), lambda match: _in_t1(match.group())),
+                (re.compile(f"[^{_PLAIN}]"), lambda match: _unknown(match.group())),
             ],
         ),
         "defaults",
@@ -42,7 +65,7 @@ _ENCODER = UnicodeToLatexEncoder(
 
 
 def escaped(text: str) -> str:
-    return _ENCODER.unicode_to_latex(" ".join(text.split()))
+    return _ENCODER.unicode_to_latex(unicodedata.normalize("NFC", " ".join(text.split())))
 
 
 def tabular(table: pd.DataFrame, environment: str = "tabular") -> str:

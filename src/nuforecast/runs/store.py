@@ -3,23 +3,20 @@
 Parts are only ever added, so a run that is killed loses at most the parts that it was computing.
 """
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from nuforecast.config.loading.load import stored_config
 from nuforecast.config.schema.compare import flattened, inputs
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.results.base import plain
-from nuforecast.results.files import make_folder, replacing, require_format, stamp
-
-_KEY = b"nuforecast"
+from nuforecast.results.files import PathLike, make_folder, replacing, stamp
+from nuforecast.runs import parts
+from nuforecast.runs.folders import Output
+from nuforecast.runs.locks import locked
 
 
 def difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> str | None:
@@ -32,52 +29,71 @@ def difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> str | Non
     return None if list(one) == list(two) else "they list the same entries in another order"
 
 
-def parts(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.parquet"))
-
-
-def run_of(part: Path) -> dict[str, Any]:
-    """The config, settings and versions that a part was made with."""
-    try:
-        run = json.loads((pq.read_schema(part).metadata or {}).get(_KEY, "null"))
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{part} is damaged; move it away, and the run will compute it again") from None
-    require_format(run, part)
-    return run
-
-
-def distinct_runs(files: Sequence[Path]) -> dict[Path, dict[str, Any]]:
-    """One part for each different description among `files`."""
-    one_each = {json.dumps(run_of(part)): part for part in files}
-    return {part: json.loads(run) for run, part in one_each.items()}
-
-
-def read_part(part: Path, columns: Sequence[str] | None = None) -> dict[str, Any]:
-    table = pq.ParquetFile(part).read(columns, use_threads=False)
-    return {name: table[name].to_numpy() for name in table.column_names}
-
-
 class Store:
-    def __init__(self, folder: Path, config: Config, settings: Mapping[str, Any], overwrite: bool) -> None:
-        """Refuses a folder that holds another run, unless told to `overwrite` it."""
-        self._run = stamp() | {"config": config.to_dict(), "settings": plain(settings)}
-        self.folder = make_folder(folder)
-        stored = distinct_runs(parts(folder))  # refuses files that are not ours, before any is deleted
-        if overwrite:
-            for part in parts(folder):
-                part.unlink()
-            return
-        for run in stored.values():
-            if differs := difference(run, self._run):
-                raise InputError(
-                    f"{folder} holds another run: {differs}. Choose another --out, or pass --overwrite to delete it"
-                )
+    """The folder `name` in `out`; `opened` makes it. Nothing in it changes before `start`.
 
-    def read(self, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-        return (read_part(part, columns) for part in parts(self.folder))
+    `overwrite` deletes only a run that cannot be continued, so it is safe to pass for the sake of an edited figure.
+    """
+
+    def __init__(self, out: PathLike, name: str, overwrite: bool) -> None:
+        self.folder, self._out, self._overwrite = Path(out) / name, out, overwrite
+        self._pieces: dict[Path, bytes] = {}
+        self._doomed: dict[Path, parts.Description] = {}
+
+    def resume(
+        self, config: Config, settings: Mapping[str, Any], inline_bytes: int = 0, **facts: Any
+    ) -> dict[Path, parts.Description]:
+        """The stored parts of this run. `facts` are recorded too, but do not tell one run from another."""
+        run = stamp() | {"config": config.to_dict(), "settings": plain(settings)} | plain(facts)
+        self._description, self._pieces = parts.describe(self.folder, run, inline_bytes)
+        stored, ours = self.stored(), self._description.brief
+        for description in dict.fromkeys(stored.values()):
+            same = all(description.brief[key] == ours[key] for key in ("config", "settings"))
+            if not same and (differs := difference(description.run(), run)):
+                self.give_up(f"another run: {differs}")
+                return {}
+        if any(own.pieces() for own in set(stored.values())):
+            self._write_pieces()  # which mends one that is lost or damaged
+        return stored
+
+    def stored(self) -> dict[Path, parts.Description]:
+        """Refuses files that are damaged or not ours, so those are never deleted."""
+        return {part: parts.read(part)[0] for part in parts.find(self.folder)}
+
+    def give_up(self, held: str) -> None:
+        """What is stored cannot be continued: refuse, or with `overwrite` have `start` delete it."""
+        if not self._overwrite:
+            raise InputError(f"{self.folder} holds {held}. Choose another --out, or pass --overwrite to delete it")
+        self._doomed = self.stored()
+
+    def check_output(self) -> None:
+        """After any `give_up`, so that nobody is told to overwrite a figure without hearing that a run would go."""
+        if isinstance(self._out, Output):
+            self._out.check()
+
+    def start(self) -> Path:
+        """To be called only with something to store: by then the inputs are known to be good."""
+        parts.delete(self._doomed)
+        self._doomed = {}
+        return make_folder(self.folder)
 
     def add(self, name: str, columns: Mapping[str, Any]) -> None:
-        table = pa.table(dict(columns)).replace_schema_metadata({_KEY: json.dumps(self._run)})
-        text = [title for title, column in columns.items() if np.asarray(column).dtype.kind in "OU"]
-        with replacing(self.folder / f"{name}.parquet") as temporary:
-            pq.write_table(table, temporary, use_dictionary=text)
+        self.start()
+        self._write_pieces()
+        parts.write(name, self._description, columns)
+
+    def _write_pieces(self) -> None:
+        while self._pieces:
+            path, content = self._pieces.popitem()
+            with replacing(path) as temporary:
+                temporary.write_bytes(content)
+
+
+@contextmanager
+def opened(out: PathLike | None, name: str, overwrite: bool) -> Iterator[Store | None]:
+    """The store, locked; or None without an `out`."""
+    if out is None:
+        yield None
+        return
+    with locked(Path(out), f"{name}-parts"):
+        yield Store(out, name, overwrite)

@@ -1,10 +1,11 @@
 """Run independent tasks: in this process, on the other local cores, or on a Dask cluster."""
 
+import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from rich.console import Console
 from rich.progress import track
 
 from nuforecast.errors import InputError
+from nuforecast.runs.cluster import RESUME, on_dask
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -50,13 +52,32 @@ class Workers:
         if self.dask is None:
             outcomes = _locally(function, deque(tasks), self.count or loky.cpu_count())
         else:
-            outcomes = _on_dask(function, tasks, self.dask)
+            outcomes = on_dask(function, tasks, self.dask)
         console = Console(stderr=True)
-        hidden = not (self.progress and console.is_terminal and len(tasks) > 1)
-        return iter(track(outcomes, label, len(tasks), console=console, transient=True, disable=hidden))
+        if not (self.progress and console.is_terminal and len(tasks) > 1):
+            return outcomes
+        return iter(track(outcomes, label, len(tasks), console=console, transient=True))
 
 
 WorkersLike = Workers | int | str | Any | None
+
+
+def _die_with(parent: int) -> None:
+    """Runs in each worker. A parent that is killed outright cannot stop its workers, so they watch it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's number, and ends only once it is idle
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _pool(count: int) -> Any:
+    return loky.get_reusable_executor(
+        count, timeout=_IDLE_WORKER_S, env=_WORKER_ENVIRONMENT, initializer=_die_with, initargs=(os.getpid(),)
+    )
 
 
 def _locally(function: Callable[[Task], Outcome], waiting: deque[Task], count: int) -> Iterator[Outcome]:
@@ -79,27 +100,12 @@ def _locally(function: Callable[[Task], Outcome], waiting: deque[Task], count: i
                 took_s = time.perf_counter() - start
                 quickest_s, spent_s = min(quickest_s, took_s), spent_s + took_s
                 if pool is None and count > 1 and spent_s > 0.2 and quickest_s * len(waiting) > _WORTH_A_POOL_S:
-                    pool = loky.get_reusable_executor(count - 1, timeout=_IDLE_WORKER_S, env=_WORKER_ENVIRONMENT)
+                    pool = _pool(count - 1)
                 yield outcome
             finished, running = wait(running, 0 if waiting else None, FIRST_COMPLETED)
             yield from (future.result() for future in finished)
+    except BrokenExecutor:
+        raise ChildProcessError(f"a worker died, perhaps for lack of memory; try fewer --workers. {RESUME}") from None
     finally:
         if pool and running:
             pool.shutdown(wait=False, kill_workers=True)
-
-
-def _on_dask(function: Callable[[Task], Outcome], tasks: Sequence[Task], cluster: Any) -> Iterator[Outcome]:
-    """Tasks are pure, so the scheduler simply repeats those of a worker that it loses."""
-    try:
-        import distributed
-    except ImportError:
-        raise InputError('a scheduler needs the dask extra; in the clone, run: pip install ".[dask]"') from None
-    with ExitStack() as stack:
-        if isinstance(cluster, str):
-            try:
-                cluster = stack.enter_context(distributed.Client(cluster, timeout=10, set_as_default=False))
-            except (OSError, ValueError) as error:
-                raise InputError(f"cannot reach the Dask scheduler at {cluster}: {error}") from None
-        for future in distributed.as_completed(cluster.map(function, tasks, pure=False), loop=cluster.loop):
-            yield future.result()
-            future.release()

@@ -1,6 +1,6 @@
 """Toy experiments: running, resuming and sharding them."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,14 @@ from nuforecast.results.files import PathLike
 from nuforecast.runs import store
 from nuforecast.runs.workers import Workers, WorkersLike
 from nuforecast.studies.arguments import require_finite, require_toys, require_whole
+from nuforecast.studies.toys.batches import NOT_REPRODUCED, Batch, job_for, reproduce
 from nuforecast.studies.toys.summary import Sample, summarise
 
 FOLDER = "toys"
 KEPT = ("delta_chi2", "failed", "weight")
 _AUDITS_PER_TASK = 10
-
-
-def job_for(config: Config, settings: dict[str, Any]) -> Job:
-    return Job(
-        config.model_dump_json(), settings["seed"], Ensemble(settings["ensemble"]), tuple(settings["thresholds"])
-    )
+_INLINE_BYTES = 100_000  # a config up to this size is in every part
+_NO_AUDIT = {"n": 0, "max_abs_diff": np.nan, "mean_diff": np.nan, "share_within_0.05": np.nan, "passed": True}
 
 
 def _blocks_per_task(job: Job) -> int:
@@ -80,6 +77,54 @@ def audit_toys(
     return {truth: audit_summary(np.sort(own), single) for truth, own in differences.items()}
 
 
+def summarise_runs(
+    config: Config,
+    settings: dict[str, Any],
+    runs: dict[Job, dict[Ordering, Collected]],
+    threshold: float | None,
+    audit: int | None,
+    workers: Workers,
+) -> Result:
+    """`audit` is None for toys that cannot be drawn again, and so cannot be refitted."""
+    audits = dict.fromkeys(Ordering, _NO_AUDIT) if audit is None else audit_toys(runs, audit, workers)
+    samples = {
+        truth: Sample.joined([own[truth].sample() for own in runs.values() if truth in own]) for truth in Ordering
+    }
+    result = summarise(config, settings, samples, next(iter(runs)).asimov(), audits, threshold)
+    note = (
+        f"These are {NOT_REPRODUCED}. They are summarised as stored, beside today's Asimov values, and cannot be "
+        "audited, extended or replayed."
+    )
+    return replace(result, notes=(*result.notes, note)) if audit is None else result
+
+
+def _resume(stored: store.Store, batches: list[Batch], collected: dict[Ordering, Collected], workers: Workers) -> bool:
+    """Collect the stored toys, and say whether what is then collected can be drawn again."""
+    for batch in batches:
+        collected[batch.truth].take(batch.columns())
+    reproduced = reproduce(batches, workers)
+    if reproduced or not any(own.missing.any() for own in collected.values()):
+        return reproduced
+    stored.give_up(f"{NOT_REPRODUCED}, so the run cannot be extended (`merge` still summarises it)")
+    for own in collected.values():
+        own.missing = own.wanted.copy()
+    return True
+
+
+def _draw_missing(
+    job: Job, seed: int, collected: dict[Ordering, Collected], stored: store.Store | None, workers: Workers
+) -> None:
+    size, tasks = _blocks_per_task(job), []
+    for truth, own in collected.items():
+        blocks = own.missing_blocks()
+        tasks += [(truth, tuple(blocks[i : i + size])) for i in range(0, len(blocks), size)]
+    for truth, columns in workers.run(job.blocks, tasks, "Toys"):
+        new = collected[truth].take(columns)
+        if stored:
+            labels = {"truth": np.full(new.sum(), str(truth)), "seed": np.full(new.sum(), seed)}
+            stored.add(f"{truth}-{seed}-{columns['toy'][new][0]:09d}", labels | {k: v[new] for k, v in columns.items()})
+
+
 def _wanted(n: int, shard: tuple[int, int]) -> Any:
     number, shards = shard
     require_whole("the number of shards", shards, 1, 100_000)
@@ -110,7 +155,7 @@ def toys(
     `ensemble` is "fixed-truth" or "drawn-truth". `threshold` is a Δχ², with its sign, whose tail probability is
     wanted besides that of 0, and `tail` draws weighted toys towards both. `audit` toys of each truth are refitted
     with iminuit. With `out`, toys are stored in `out/toys`, and those already there are not computed again.
-    `shard=(k, m)` runs the k-th of m shares.
+    `overwrite` deletes a run there that this one cannot continue. `shard=(k, m)` runs the k-th of m shares.
     """
     config, workers = load_config(config), Workers.of(workers)
     require_toys(n, seed)
@@ -121,24 +166,14 @@ def toys(
     thresholds = sorted({0.0, float(threshold or 0)}) if tail else []
     settings = {"seed": int(seed), "ensemble": str(ensemble), "thresholds": thresholds}
     job, wanted = job_for(config, settings), _wanted(n, shard)
-    asimov = job.asimov()
+    job.asimov()  # a design that cannot be fitted is refused before anything is stored
     collected = {truth: Collected(wanted, tail) for truth in Ordering}
 
-    stored = None if out is None else store.Store(Path(out) / FOLDER, config, settings, overwrite)
-    if stored:
-        for columns in stored.read(["truth", "toy", *KEPT]):
-            collected[Ordering(columns["truth"][0])].take(columns)
-    size, tasks = _blocks_per_task(job), []
-    for truth, own in collected.items():
-        blocks = own.missing_blocks()
-        tasks += [(truth, tuple(blocks[i : i + size])) for i in range(0, len(blocks), size)]
-    for truth, columns in workers.run(job.blocks, tasks, "Toys"):
-        new = collected[truth].take(columns)
+    with store.opened(out, FOLDER, overwrite) as stored:
+        reproduced = True
         if stored:
-            labels = {"truth": np.full(new.sum(), str(truth)), "seed": np.full(new.sum(), seed)}
-            stored.add(f"{truth}-{seed}-{columns['toy'][new][0]:09d}", labels | {k: v[new] for k, v in columns.items()})
-
-    audits = audit_toys({job: collected}, audit, workers)
-    return summarise(
-        config, settings, {truth: own.sample() for truth, own in collected.items()}, asimov, audits, threshold
-    )
+            found = stored.resume(config, settings, _INLINE_BYTES, n=n, shard=shard)
+            reproduced = _resume(stored, list(map(Batch.of, found)), collected, workers)
+            stored.check_output()
+        _draw_missing(job, seed, collected, stored, workers)
+    return summarise_runs(config, settings, {job: collected}, threshold, audit if reproduced else None, workers)
