@@ -169,9 +169,10 @@ def test_a_report_is_replaced_whole_or_not_at_all(folder, monkeypatch):
         patch.setattr(latex, "document", lambda *_: 1 / 0)
         patch.setattr("nuforecast.reports.build.exhibits", lambda _: [])
         nf.report("one-core", "report", toys=20, workers=1)
-    assert {path: text for path, text in files().items() if "unsaved-report-1" not in path.parts} == before
-    assert dossier.restore(Path("report/unsaved-report-1"))[0][0].label == "one-core"
-    nf.report("one-core", "report", toys=20, workers=1)
+    assert {path: text for path, text in files().items() if "unsaved-proposal-1" not in path.parts} == before
+    assert dossier.restore(Path("report/unsaved-proposal-1"))[0][0].label == "one-core"
+    nf.save(nf.report("one-core", "report", toys=20, workers=1), "report")
+    assert Path("report/index.html").exists()
     assert not [*Path("report").glob("*/*-[abc].*"), *Path("report").glob("results/2-*"), *Path("report").glob("hep*")]
     assert Path("report/figures/mine.pdf").exists()
 

@@ -82,8 +82,9 @@ def site(**options: Any) -> "nf.Result":
 def report(configs: tuple[str, ...], changes: tuple[str, ...], as_json: bool, out: Path, **options: Any) -> None:
     """Write a proposal's figures, tables and page."""
     from nuforecast.runs.folders import claim
+    from nuforecast.runs.names import PROPOSAL
 
-    with claim(out, "report", options.pop("overwrite")) as output:  # first, so that the configs count as inputs
+    with claim(out, PROPOSAL, options.pop("overwrite")) as output:  # first, so that the configs count as inputs
         result = nf.report([nf.load_config(config, changes) for config in configs], output, **options)
     common.show_result(result, as_json)
     common.exit_if_audit_failed(result)

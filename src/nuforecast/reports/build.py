@@ -116,7 +116,7 @@ def report(
     require_style(style)
     if hepdata:
         hepdata_export.library()
-    with claim(out, "report", overwrite) as output:
+    with claim(out, names.PROPOSAL, overwrite) as output:
         loaded = [load_config(config) for config in (configs if isinstance(configs, list | tuple) else [configs])]  # type: ignore[arg-type]
         if not 1 <= len(loaded) <= len(COLOURS):
             raise InputError(f"a report takes 1 to {len(COLOURS)} configs, not {len(loaded)}")
@@ -168,8 +168,8 @@ def draw(
     if dossiers.is_report(source):
         export_holds = not hepdata and folder.resolve() == source.resolve()
         kept = (f"{dossiers.FOLDER}/", *(["hepdata/"] if export_holds else []))
-        manifest = source / names.anchor("report")
-        with _redrawing(manifest, folder, "report", overwrite, lambda name: name.startswith(kept)) as staged:
+        manifest = source / names.anchor(names.PROPOSAL)
+        with _redrawing(manifest, folder, names.PROPOSAL, overwrite, lambda name: name.startswith(kept)) as staged:
             _write(source, staged, style, hepdata, folder)
         return folder
     results = {file: load_result(file) for file in _result_files(source)}

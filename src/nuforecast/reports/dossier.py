@@ -14,7 +14,7 @@ from nuforecast.errors import InputError
 from nuforecast.model.oscillator import SEARCHED
 from nuforecast.results.base import Result
 from nuforecast.results.files import load_result, replacing, require_format, save_result, stamp
-from nuforecast.runs.names import anchor
+from nuforecast.runs.names import PROPOSAL, anchor
 from nuforecast.runs.workers import Workers
 from nuforecast.studies.asimov.budget import budget
 from nuforecast.studies.asimov.precision import precision
@@ -27,7 +27,7 @@ from nuforecast.studies.toys.run import toys
 from nuforecast.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "iminuit")
-FOLDER, _MANIFEST = anchor("report").split("/")
+FOLDER, _MANIFEST = anchor(PROPOSAL).split("/")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def _in_t1(character: str) -> str:
 
 def _unknown(character: str) -> str:
     """pdfLaTeX would stop, so it gets a letter with its accents, or else the code point."""
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and set(marks) <= _ACCENTS.keys():
         for mark in marks:
             letter = rf"\{_ACCENTS[mark]}{{{letter}}}"

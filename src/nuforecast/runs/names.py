@@ -10,6 +10,9 @@ import pandas as pd
 
 from nuforecast.results.files import write_csv
 
+# The kind of a report's folder. Its headline result is of the kind "report", and may be saved in the same place.
+PROPOSAL = "proposal"
+
 _FIGURES = {
     "fit": r"fit-(spectrum|profiles|contours|pulls)(-\d+)?",
     "paper": r"fig[1-5]",
@@ -31,12 +34,12 @@ _REPORT = (
 
 def anchor(kind: str) -> str:
     """The file without which `draw` finds nothing."""
-    return "results/manifest.json" if kind == "report" else f"{kind}.json"
+    return "results/manifest.json" if kind == PROPOSAL else f"{kind}.json"
 
 
 def usual(kind: str) -> set[str]:
     """Files that are known to be written before anything is computed."""
-    if kind == "report":
+    if kind == PROPOSAL:
         stems = [f"figures/{name}" for name in ("time", "reach", "baseline", "resolution")]
         others = {"index.html", "macros.tex", "report.tex", "tables/sensitivity.tex", "tables/precision.tex"}
     else:
@@ -73,7 +76,7 @@ def _holds(path: Path, columns: dict[str, list[Any]]) -> bool:
 def recognised(folder: Path, kind: str) -> set[str]:
     """Files that have our names, look like ours, and lie beside our result. An edit may yet go unseen."""
     record, tables = stamped(folder / anchor(kind)), set()
-    if kind == "report":
+    if kind == PROPOSAL:
         if not record and not ((page := folder / "index.html").is_file() and _plausible(page)):
             return set()
         pattern, places = _REPORT, ["*", "figures/*", "tables/*", "results/*", "hepdata/*", "hepdata/submission/*"]
