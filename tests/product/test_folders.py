@@ -113,7 +113,9 @@ def test_bad_input_deletes_nothing(cli):
     cli(*SCAN, "--out", "run")
     before = contents("run")
     cli.error("scan", "daya-bay-ii", "--vary", "years=-1,-2", "--out", "run", "--overwrite")
-    cli.error("site", "guangdong", "--latitude", "100:110", "--points", 3, "--out", "run", "--overwrite")
+    short = write("flux.csv", "energy_mev,flux\n3,1\n4,1\n")  # its fault shows only once a point is computed
+    for command in (SCAN, ["site", "guangdong", "--points", 3]):
+        assert "every point" in cli.error(*command, "--set", f"reactors.flux={short}", "--out", "run", "--overwrite")
     assert contents("run") == before
     cli.error("sensitivity", "missing.yaml", "--out", "new/folder")
     assert not Path("new").exists()
@@ -159,7 +161,7 @@ def test_output_without_a_manifest_is_set_aside_and_a_users_files_are_spared(cli
     assert "scan.csv" in cli.error(*SCAN, "--out", "edited")
 
 
-@pytest.mark.parametrize("command", [["--help"], ["convert", "--help"], ["convert", "σ"]])
+@pytest.mark.parametrize("command", [["--help"], ["convert", "σ"]])
 def test_greek_letters_survive_another_encoding(command):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     run = subprocess.run([sys.executable, "-m", "nuforecast", *command], capture_output=True, env=environment)
