@@ -23,7 +23,8 @@ import numpy as np
 
 import nuforecast as nf
 from nuforecast.analysis.engine import Engine
-from nuforecast.analysis.scenario import forecasts, one_thread
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config import yaml_io
 from nuforecast.inference.toys.sampling import BLOCK
 from pages import ROOT, page, table

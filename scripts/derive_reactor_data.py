@@ -8,7 +8,10 @@ import pandas as pd
 
 RELEASE = Path(str(files("dayabay_data_official"))) / "data" / "npz"
 TARGET = Path(__file__).parent.parent / "reactor_data"
-CREDIT = "# Adapted from the Daya Bay Collaboration's data release, doi:10.5281/zenodo.17587229, CC BY 4.0\n"
+CREDIT = (
+    "# Adapted from the Daya Bay Collaboration's data release, doi:10.5281/zenodo.17587229, CC BY 4.0. "
+    "Cite it and Phys. Rev. Lett. 130, 161802\n"
+)
 ISOTOPES = ["u235", "u238", "pu239", "pu241"]
 
 

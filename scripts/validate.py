@@ -17,7 +17,8 @@ from scipy.special import ndtri
 import nuforecast as nf
 from nuforecast.analysis.engine import Engine
 from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
-from nuforecast.analysis.scenario import confirmed, forecasts, one_thread
+from nuforecast.analysis.scenario import confirmed, forecasts
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import ConfigLike
 from nuforecast.inference.minimise.search import find_minima
 from nuforecast.inference.minimise.surface import Surface

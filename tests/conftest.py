@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import Phase, settings
 
-from nuforecast.analysis.scenario import one_thread
+from nuforecast.analysis.threads import one_thread
 from nuforecast.cli import main
 
 settings.register_profile(

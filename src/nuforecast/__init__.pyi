@@ -1,9 +1,14 @@
 from .config.loading.load import load_config as load_config
+from .config.plugins import register_flux as register_flux
+from .config.plugins import register_survival as register_survival
 from .config.schema.config import Config as Config
 from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .inference import significance as significance
 from .ordering import Ordering as Ordering
+from .physics.oscillation import Mixing as Mixing
+from .physics.oscillation import three_flavour as three_flavour
+from .physics.survival_models import Parameter as Parameter
 from .plots.figures import plot as plot
 from .plots.figures import save as save
 from .reports.build import draw as draw
@@ -39,6 +44,8 @@ from .studies.data.fit import fit as fit
 from .studies.design.scan import scan as scan
 from .studies.design.site import site as site
 from .studies.design.solve import solve as solve
+from .studies.likelihood import Chi2 as Chi2
+from .studies.likelihood import likelihood as likelihood
 from .studies.paper import paper as paper
 from .studies.toys.replay import replay as replay
 from .studies.toys.run import toys as toys

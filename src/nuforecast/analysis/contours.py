@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.quantities import QUANTITIES
+from nuforecast.analysis.curves import held_chi2
+from nuforecast.analysis.quantities import FITTED
 from nuforecast.config.schema.config import Config
 from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
 from nuforecast.inference.likelihood.chi2 import Data
+from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.minuit import MinuitFit
-from nuforecast.inference.minimise.search import Minima, profile_at
 
-# The reported quantities that are themselves parameters of the fit.
-FITTED = {key: name for key, (_, name) in QUANTITIES.items() if key.startswith(name)}
 SOLAR = ("sin2_theta12", "dm2_21_ev2")
 
 _POINTS = 33
@@ -38,10 +37,11 @@ def chosen_pairs(pairs: Sequence[tuple[str, str]] | bool, config: Config) -> Seq
 
 def contour_table(best: MinuitFit, data: Data, minima: Minima, pair: tuple[str, str]) -> pd.DataFrame:
     likelihood, ordering = best.likelihood, best.ordering
-    held = [likelihood.model.names.index(FITTED[key]) for key in pair]
+    names = [parameter.name for parameter in likelihood.model.parameters]
+    held = [names.index(FITTED[key]) for key in pair]
     rivals = minima.values[minima.chi2 < best.chi2 + _RIVAL_CHI2][:_MOST_RIVALS]
     information = likelihood.information(best.values[None], ordering)[0]
-    reach = _REACH_SIGMA * np.sqrt(likelihood.covariance(best.values, ordering).diagonal())
+    reach = _REACH_SIGMA * np.sqrt(likelihood.inverse(information).diagonal())
     low, high = (
         np.maximum(rivals.min(axis=0) - reach, likelihood.low),
         np.minimum(rivals.max(axis=0) + reach, likelihood.high),
@@ -54,7 +54,7 @@ def contour_table(best: MinuitFit, data: Data, minima: Minima, pair: tuple[str, 
     for values in rivals[: 1 if "dm2_32_ev2" in pair else None]:
         starts = np.tile(values, (len(grid), 1))
         starts[:, held] = grid
-        chi2 = np.fmin(chi2, profile_at(likelihood, ordering, data, starts, tuple(held), information))
+        chi2 = np.fmin(chi2, held_chi2(likelihood, ordering, data, starts, tuple(held), information))
     x, y = (grid * [ordering.sign if key == "dm2_32_ev2" else 1 for key in pair]).T
     return pd.DataFrame(
         {

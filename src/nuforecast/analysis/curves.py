@@ -1,22 +1,102 @@
-"""χ² along one parameter, with all else profiled."""
+"""Profiles: χ² along one parameter, minimised over all the others."""
+
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.minimise.search import Minima, profile_at
+from nuforecast.inference.minimise.descent import Minima, descend
+from nuforecast.inference.protocol import Accuracy
 from nuforecast.ordering import Ordering
 
+LEVELS = {"68": 1.0, "90": 2.7055, "95": 3.8415, "99": 6.6349}  # the rise of χ² at each confidence level, for Wilks
+_RIVAL_CHI2, _MOST_RIVALS = 12.0, 6  # other minima this close to the best can win somewhere along a curve
+_TOP_CHI2 = 14.0  # a curve is followed until it has risen so far
+_POINTS, _WHOLE_RANGE_POINTS, _REFINEMENTS = 41, 61, 2
 
-def dm2_profile(likelihood: Likelihood, ordering: Ordering, data: Data, start: Array, minima: Minima) -> pd.DataFrame:
-    """χ² at each |Δm²32| of the window, minimised over all else."""
-    nodes = likelihood.model.nodes
-    # The nodes find the minima, but are too far apart to draw the deepest as curves.
-    around = minima.values[:2, :1] + (nodes[1] - nodes[0]) * np.linspace(-2.5, 2.5, 21)
-    points = np.union1d(nodes, around.clip(nodes[0], nodes[-1]))
-    starts = np.tile(start, (len(points), 1))
-    starts[:, 0] = points
-    information = likelihood.information(minima.values[:1], ordering)[0]
-    chi2 = profile_at(likelihood, ordering, data, starts, (0,), information)
-    return pd.DataFrame({"ordering": str(ordering), "abs_dm2_32_ev2": points, "chi2": chi2})
+
+def held_chi2(
+    likelihood: Likelihood, ordering: Ordering, data: Data, starts: Array, held: tuple[int, ...], information: Array
+) -> Array:
+    """χ² with the parameters `held` as in each row of `starts`; NaN where the fit fails."""
+    found = descend(likelihood, ordering, data, starts, held=held, information=information)
+    return np.where(found.converged, found.chi2, np.nan)
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: Array
+    chi2: Array
+
+    def joined(self, other: "Curve") -> "Curve":
+        points, first = np.unique(np.concatenate([self.points, other.points]), return_index=True)
+        return Curve(points, np.concatenate([self.chi2, other.chi2])[first])
+
+    def crossings(self, least: float, rise: float) -> Array:
+        """Where it passes `least` + `rise`. The root of the rise is nearly linear, so that is what is interpolated."""
+        known = np.isfinite(self.chi2)
+        points, height = self.points[known], np.sqrt((self.chi2[known] - least).clip(0)) - np.sqrt(rise)
+        before = np.flatnonzero((height[:-1] > 0) != (height[1:] > 0))
+        return points[before] - height[before] * np.diff(points)[before] / np.diff(height)[before]
+
+    def intervals(self, least: float, rise: float) -> Array:
+        """(ranges, 2). One that is open ends at the curve's end."""
+        first, last = self.chi2[np.isfinite(self.chi2)][[0, -1]] <= least + rise
+        ends = [*self.points[:1][: int(first)], *self.crossings(least, rise), *self.points[-1:][: int(last)]]
+        return np.reshape(ends, (-1, 2))
+
+
+class Profiler:
+    """Along the parameter `index`, for one outcome and one ordering whose `minima` are known."""
+
+    def __init__(self, likelihood: Likelihood, ordering: Ordering, data: Data, minima: Minima, index: int) -> None:
+        self._likelihood, self._ordering, self._data, self._index = likelihood, ordering, data, index
+        self._is_searched = index == likelihood.model.searched
+        self._minima, self.least, self.best = minima, float(minima.chi2[0]), float(minima.values[0, index])
+        self._information = likelihood.information(minima.values[:1], ordering, Accuracy.DOUBLE)[0]
+        self._low, self._high = likelihood.low[index], likelihood.high[index]
+
+    def at(self, points: Array) -> Curve:
+        """Each point is fitted from each minimum that could win there; along the searched one, from the nearest."""
+        index, rivals = self._index, self._minima.values[self._minima.chi2 < self.least + _RIVAL_CHI2][:_MOST_RIVALS]
+        points = np.unique(np.clip(points, self._low, self._high))
+        if self._is_searched:
+            starts = rivals[np.abs(points[:, None] - rivals[:, index]).argmin(axis=1)][None]
+        else:
+            starts = np.repeat(rivals[:, None], len(points), axis=1)
+        starts[..., index] = points
+        flat = starts.reshape(-1, starts.shape[-1])
+        chi2 = held_chi2(self._likelihood, self._ordering, self._data, flat, (index,), self._information)
+        return Curve(points, np.fmin.reduce(chi2.reshape(len(starts), -1)))
+
+    def _end(self, side: int) -> float:
+        """Steps that double from a fraction of the error, until χ² has risen enough or the range ends."""
+        step = self._likelihood.step[self._index]
+        error = np.sqrt(self._likelihood.inverse(self._information)[self._index, self._index])
+        for distance in min(error, step) * 2.0 ** np.arange(-1, 16):
+            end = self.at(np.array([self.best + side * distance]))
+            if not end.chi2[0] < self.least + _TOP_CHI2 or end.points[0] in (self._low, self._high):
+                break
+        return float(end.points[0])
+
+    def span(self) -> Array:
+        """Points that show the curve's shape."""
+        if self._is_searched:  # the nodes find the minima, but are too far apart to draw the deepest as curves
+            nodes = self._likelihood.model.nodes
+            return np.union1d(
+                nodes, self._minima.values[:2, self._index, None] + (nodes[1] - nodes[0]) * np.linspace(-2.5, 2.5, 21)
+            )
+        low, high = self._end(-1), self._end(1)
+        points = np.append(np.linspace(low, high, _POINTS), self.best)
+        if low > 0 and high > 30 * low:
+            return np.append(points, np.geomspace(low, high, _WHOLE_RANGE_POINTS))
+        return points
+
+    def resolved(self, curve: Curve, rises: Array) -> Curve:
+        """With more points, at its minima and where it has risen by each of `rises`."""
+        curve = curve.joined(self.at(self._minima.values[self._minima.chi2 < self.least + rises.max(), self._index]))
+        for _ in range(_REFINEMENTS):
+            if len(crossings := np.concatenate([curve.crossings(self.least, rise) for rise in rises])):
+                curve = curve.joined(self.at(crossings))
+        return curve

@@ -7,8 +7,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from nuforecast.analysis.audit import MIN_AUDIT as MIN_AUDIT
-from nuforecast.analysis.audit import audit_summary, audited
+from nuforecast.analysis.audit import MIN_AUDIT, audit_summary, audited
 from nuforecast.analysis.scenario import Scenario, forecasts
 from nuforecast.analysis.status import fitted_dm2
 from nuforecast.analysis.threads import one_thread

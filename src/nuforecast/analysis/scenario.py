@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from nuforecast.analysis.externals import external_residuals, forecast_likelihood
-from nuforecast.analysis.threads import one_thread as one_thread
 from nuforecast.arrays import Array
 from nuforecast.config.loading.load import true_config
 from nuforecast.config.schema.config import WIDEST_WINDOW_EV2, Config
@@ -144,7 +143,8 @@ class Scenario:
         """Of Δχ² in favour of the truth."""
         return delta_chi2_law(self.likelihood, self.truth, self.asimov, self.best)
 
-    def is_cut_short(self) -> bool:
+    @property
+    def on_window_edge(self) -> bool:
         """Whether a fit stops at an end of the window of |Δm²32|, and might do better beyond."""
         if (searched := self.model.searched) is None:
             return False
@@ -152,7 +152,8 @@ class Scenario:
         return any(fit.chi2[0] > _NO_GAIN and not low < fit.values[0, searched] < high for fit in self.best.values())
 
 
-def _scenarios(config: Config, true: Config, reach: float) -> dict[Ordering, Scenario]:
+def scenarios_within(config: Config, true: Config, reach: float = _REACHES[0]) -> dict[Ordering, Scenario]:
+    """A scenario for each truth, with a window that reaches so far from the truth. Nothing is fitted yet."""
     sizes = [abs(true.oscillation.mixing(truth).dm2_32_ev2) for truth in Ordering]
     ranges = Ranges.of(config, true.oscillation.dm2_21_ev2)
     (low, high), (lowest, highest) = ranges.dm2_32_ev2, WIDEST_WINDOW_EV2
@@ -171,14 +172,16 @@ def _scenarios(config: Config, true: Config, reach: float) -> dict[Ordering, Sce
     }
 
 
-def forecasts(config: Config, true: Config | None = None) -> dict[Ordering, Scenario]:
-    """A scenario for each truth. The data come from `true`, by default the config with its `truth` applied.
+def forecasts(
+    config: Config, true: Config | None = None, *, truths: Sequence[Ordering] = tuple(Ordering)
+) -> dict[Ordering, Scenario]:
+    """A scenario for each of `truths`. The data come from `true`, by default the config with its `truth` applied.
 
     A window that hid the wrong ordering's best fit would feign sensitivity, so it grows until no fit touches it.
     """
     true = true or true_config(config)
     for reach in _REACHES:
-        scenarios = _scenarios(config, true, reach)
-        if not any(scenario.is_cut_short() for scenario in scenarios.values()):
+        scenarios = {truth: each for truth, each in scenarios_within(config, true, reach).items() if truth in truths}
+        if not any(scenario.on_window_edge for scenario in scenarios.values()):
             break
     return scenarios

@@ -1,14 +1,15 @@
 """What a user should know about a fit besides its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from nuforecast.analysis.scenario import Scenario
 from nuforecast.arrays import Array
 from nuforecast.inference.minimise.minuit import MinuitFit
 from nuforecast.model.experiment import Experiment
-from nuforecast.model.survival.oscillator import COS_DELTA, SEARCHED
+from nuforecast.model.survival.oscillator import SEARCHED
 from nuforecast.ordering import Ordering
 
 
@@ -28,19 +29,25 @@ def fit_status(model: Experiment, fit: MinuitFit) -> dict[str, Any]:
     }
 
 
-def status_notes(status: dict[str, Any], which: str) -> Iterator[str]:
-    if status["on_window_edge"]:
-        yield f"{which} lies on the edge of fit.dm2_window_ev2, so the result depends on that window."
-    if others := [name for name in status["at_bound"] if name not in (SEARCHED, COS_DELTA)]:
-        yield f"{which} has {', '.join(others)} at a bound."
-
-
 def external_notes(model: Experiment) -> Iterator[str]:
     for name, external in model.config.external.items():
         if name not in model.oscillator.externals:
             yield f"external.{name} is not used, because the fit holds {external.measures} fixed."
-        elif external.is_published and external.centre == "published":
+        elif external.is_past_data:
             yield (
-                f"external.{name} keeps its published values, so the result depends on how far the assumed "
-                "truth is from them."
+                f"external.{name} is past data: it keeps its published values in every experiment, so the result "
+                "depends on how far the assumed truth is from them."
             )
+
+
+def forecast_notes(scenarios: Sequence[Scenario]) -> Iterator[str]:
+    model = scenarios[0].model
+    if model.searched is not None and model.ranges.dm2_32_ev2 != model.config.fit.dm2_window_ev2:
+        low, high = model.ranges.dm2_32_ev2
+        yield (
+            f"|Δm²32| is searched from {low:.3g} to {high:.3g} eV², past the edge of fit.dm2_window_ev2, so that both "
+            "orderings' fits lie inside."
+        )
+    if any(scenario.on_window_edge for scenario in scenarios):
+        yield "A fit lies on the edge of the widest window of |Δm²32|, so the result depends on that window."
+    yield from external_notes(model)

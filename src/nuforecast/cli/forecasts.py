@@ -61,9 +61,10 @@ def sensitivity(**options: Any) -> "nf.Result":
 @main.command()
 @with_output()
 @with_config
+@click.option("--parameter", default="dm2_32", metavar="NAME", help="Any oscillation parameter or nuisance.")
 @one_process
 def profile(**options: Any) -> "nf.Result":
-    """χ² against |Δm²32| for both orderings."""
+    """χ² against one parameter for both orderings, with intervals and limits."""
     return nf.profile(**options)
 
 

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from nuforecast.inference import significance
+from nuforecast.inference.toys.law import Law
+from nuforecast.ordering import Ordering
 from nuforecast.plots.style import COLOURS, GREY, MARKERS, legend, line, literal
 
 _DIFFERENCE = r"$\Delta\chi^2 = \chi^2_\mathrm{inverted} - \chi^2_\mathrm{normal}$"
@@ -22,14 +24,17 @@ def draw_gaussian(ax: Axes, mean: float, **style: Any) -> None:
     ax.set(xlabel=_DIFFERENCE, ylabel="Probability density")
 
 
-def draw_expectation(ax: Axes, asimov: Mapping[str, float]) -> None:
-    """The Gaussian law alone, for each truth."""
-    for i, (truth, mean) in enumerate(asimov.items()):
-        draw_gaussian(ax, mean, label=f"True {truth}", **line(i))
-    reach = max(abs(mean) + 4 * max(float(significance.width(mean)), 0.02) for mean in asimov.values())
+def draw_laws(ax: Axes, laws: Mapping[Ordering, Law], asimov: Mapping[Ordering, float]) -> None:
+    """The distribution of Δχ² for each truth, beside the paper's Gaussian."""
+    for i, (truth, law) in enumerate(laws.items()):
+        ax.plot(truth.sign * law.quantiles, law.density(), label=f"True {truth}", **line(i))
+        draw_gaussian(ax, asimov[truth], color=line(i)["color"], linestyle=":", linewidth=0.7)
+    ax.plot([], [], color=GREY, linestyle=":", linewidth=0.7, label="Eq. 8")
+    reach = max(np.abs(law.quantile([-3.2, 3.2])).max() for law in laws.values())
+    peak = max(law.density()[len(law.quantiles) // 4 : -len(law.quantiles) // 4].max() for law in laws.values())
     ax.axvline(0, color=GREY, linewidth=0.5)
-    ax.set(xlim=(-reach, reach), ylim=(0, None))
-    legend(ax, "Gaussian law (Eq. 8)")
+    ax.set(xlim=(-reach, reach), ylim=(0, min(1.5 * peak, 1.05 * ax.dataLim.ymax)))
+    legend(ax)
 
 
 def draw_toys(
@@ -93,7 +98,7 @@ def draw_reach(ax: Axes, curves: pd.DataFrame) -> None:
 
 
 def draw_reach_by_level(ax: Axes, curves: Mapping[str, pd.DataFrame]) -> None:
-    """For each label, Eq. 16 against s, and the toys' shares where there are any."""
+    """For each label, the chance of at least s, and the toys' shares where there are any."""
     for i, (label, table) in enumerate(curves.items()):
         ax.plot(table["sigma"], table["p_reach"], label=literal(label), **line(i))
         ax.plot(

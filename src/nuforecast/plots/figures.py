@@ -12,6 +12,7 @@ from nuforecast.plots.style import COLUMN_IN, PAGE_IN, StyledFigure, require_sty
 from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike, save_result
 from nuforecast.runs.folders import claim
+from nuforecast.studies.arguments import checked
 
 
 def compose(layout: Layout, style: str = "journal") -> Figure:
@@ -35,6 +36,7 @@ def write_figure(figure: Figure, stem: Path) -> None:
     figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata={"CreationDate": None})
 
 
+@checked
 def plot(result: Result, name: str | None = None, *, ax: Axes | None = None, style: str = "journal") -> Figure:
     """The result's main figure, or the one called `name`. `style` is "journal" or "slides".
 
@@ -59,6 +61,7 @@ def write_figures(result: Result, folder: Path, style: str) -> None:
         write_figure(compose(layout, style), folder / name)
 
 
+@checked
 def save(result: Result, folder: PathLike, style: str = "journal", *, overwrite: bool = False) -> Path:
     """What `--out` writes: the result as JSON, its tables as CSV, and its figures as PNG and PDF.
 

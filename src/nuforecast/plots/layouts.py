@@ -67,8 +67,11 @@ def _spectrum(result: SpectrumResult) -> Layouts:
 
 
 def _sensitivity(result: SensitivityResult) -> Layouts:
-    asimov = {str(truth): own.delta_chi2 for truth, own in both(result).items()}
-    yield "sensitivity", Layout([partial(distributions.draw_expectation, asimov=asimov)])
+    laws, asimov = (
+        {truth: result.law(truth) for truth in Ordering},
+        {t: part.delta_chi2 for t, part in both(result).items()},
+    )
+    yield "sensitivity", Layout([partial(distributions.draw_laws, laws=laws, asimov=asimov)])
 
 
 def _by_ordering(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -77,15 +80,9 @@ def _by_ordering(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _profile(result: ProfileResult) -> Layouts:
     groups = result.tables["profiles"].groupby("truth", sort=False)
-    yield (
-        "profile",
-        Layout(
-            [
-                partial(parameters.draw_profiles, curves=_by_ordering(rows), title=f"True {truth}")
-                for truth, rows in groups
-            ]
-        ),
-    )
+    other = partial(parameters.draw_parameter_profiles, parameter=result.parameter)
+    draw = parameters.draw_profiles if result.parameter == "dm2_32" else other
+    yield "profile", Layout([partial(draw, curves=_by_ordering(rows), title=f"True {truth}") for truth, rows in groups])
 
 
 def _toys(result: ToysResult) -> Layouts:

@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.container import BarContainer
 from scipy.special import ndtr
 
-from nuforecast.analysis.quantities import EV2_EXPONENTS
+from nuforecast.analysis.curves import LEVELS
+from nuforecast.analysis.quantities import EV2_EXPONENTS, FITTED
 from nuforecast.plots.style import COLOURS, DELTA_CHI2, GREY, SYMBOLS, bar, legend, line, literal, log_ticks
 
 _UNITS = {key: (10.0**power, f" ($10^{{{power}}}$ eV$^2$)") for key, power in EV2_EXPONENTS.items()}
+_WIDER = 1.1  # a spread is marked from so many local errors on
 _CONTOUR_LEVELS = -2 * np.log(2 * ndtr(-np.arange(1, 4)))  # 1, 2 and 3σ for two parameters
 
 
@@ -30,6 +32,28 @@ def draw_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str | Non
         ylim=(min(0, every["chi2"].min()), ceiling),
     )
     ax.set(xlabel=r"$|\Delta m^2_{32}|$ ($10^{-3}$ eV$^2$)", ylabel=r"$\chi^2$")
+    legend(ax, title)
+
+
+def draw_parameter_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], parameter: str, title: str) -> None:
+    """χ² against any parameter's `value`, with lines where the first curve passes the 68% and 95% levels."""
+    key = next((key for key, name in FITTED.items() if name == parameter), parameter)
+    unit, unit_text = _UNITS.get(key, (1, ""))
+    for i, (label, table) in enumerate(curves.items()):
+        ax.plot(table["value"] / unit, table["chi2"], label=label, **line(i))
+    least = [table["chi2"].min() for table in curves.values()]
+    for level in ("68", "95"):
+        ax.axhline(min(least) + LEVELS[level], color=GREY, linewidth=0.4)
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "fontsize": "x-small"}
+        ax.annotate(f"{level}%", (1, min(least) + LEVELS[level]), (2, 0), va="center", color=GREY, **place)  # type: ignore[arg-type]
+    ax.set(
+        xlabel=SYMBOLS.get(key, literal(parameter)) + unit_text,
+        ylabel=r"$\chi^2$",
+        ylim=(min(0, *least), max(least) + 10),
+    )
+    ax.ticklabel_format(axis="x", scilimits=(-3, 4))
+    ax.margins(x=0)
+    ax.locator_params(axis="x", nbins=5)
     legend(ax, title)
 
 
@@ -91,9 +115,25 @@ def draw_errors(ax: Axes, errors: Mapping[str, pd.DataFrame]) -> None:
             bars,
             ["not measured" if np.isnan(value) else f"{value:#.3g}".rstrip(".") for value in table[label]],
             padding=2,
+            zorder=5,
             fontsize="small",
         )
-    ax.set(xscale="log", xlim=(left, table.max(axis=None) * 4))
+    right = table.max(axis=None)
+    for bars, (label, rows) in zip(series, errors.items(), strict=True):
+        rows = rows.set_index("parameter").loc[table.index]
+        spread = 100 * rows.get("spread", np.nan) / rows["value"].abs()
+        if (wider := (spread > _WIDER * table[label]).to_numpy()).any():
+            heights = np.array([each.get_center()[1] for each in bars])[wider]
+            first = "spread of global fits" not in ax.get_legend_handles_labels()[1]
+            ax.plot(
+                spread[wider],
+                heights,
+                "D",
+                color=bars[0].get_edgecolor(),
+                label="spread of global fits" if first else None,
+            )
+            right = max(right, spread[wider].max())
+    ax.set(xscale="log", xlim=(left, right * 4))
     log_ticks(ax.xaxis)
     legend(ax)
 

@@ -18,12 +18,12 @@ from nuforecast.reports import hepdata as hepdata_export
 from nuforecast.reports import latex, tables, words
 from nuforecast.reports.dossier import Dossier
 from nuforecast.reports.exhibits import Exhibit, exhibits
-from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike, load_result, make_folder, write_csv
+from nuforecast.results.records.documents import ReportResult
 from nuforecast.runs import names
 from nuforecast.runs.folders import claim
 from nuforecast.runs.workers import Workers, WorkersLike
-from nuforecast.studies.arguments import require_toys
+from nuforecast.studies.arguments import checked, require_toys
 
 _LONG_TABLE_ROWS = 40
 
@@ -71,7 +71,7 @@ def _page(
     )
 
 
-def _write(source: Path, out: Path, style: str, hepdata: bool, home: Path) -> Result:
+def _write(source: Path, out: Path, style: str, hepdata: bool, home: Path) -> ReportResult:
     """From the stored results alone, so that drawing again gives exactly what the first run gave.
 
     `home` is where the files in `out` will end up.
@@ -94,9 +94,10 @@ def _write(source: Path, out: Path, style: str, hepdata: bool, home: Path) -> Re
     if hepdata:
         hepdata_export.export(figures, title, make_folder(out / "hepdata"))
 
-    return tables.outcome(title, designs, [exhibit.name for exhibit in figures], home / "index.html")
+    return tables.outcome(designs, [exhibit.name for exhibit in figures], home / "index.html")
 
 
+@checked
 def report(
     configs: ConfigLike | Sequence[ConfigLike],
     out: PathLike = "report",
@@ -107,7 +108,7 @@ def report(
     hepdata: bool = False,
     overwrite: bool = False,
     workers: WorkersLike = None,
-) -> Result:
+) -> ReportResult:
     """Write a proposal's figures, tables, macros and `index.html` for one config, or comparing up to eight.
 
     They replace an earlier report in `out`. A file that is edited, or not ours, needs `overwrite`.
@@ -149,6 +150,7 @@ def _result_files(source: Path) -> list[Path]:
     return [file for file in files if file.stem in LAYOUTS or "kind" in (names.stamped(file) or ())]
 
 
+@checked
 def draw(
     stored: PathLike,
     out: PathLike | None = None,

@@ -11,7 +11,7 @@ import numpy as np
 
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
-from nuforecast.model.oscillator import SEARCHED
+from nuforecast.model.survival.oscillator import SEARCHED
 from nuforecast.results.base import Result
 from nuforecast.results.files import load_result, replacing, require_format, save_result, stamp
 from nuforecast.runs.names import PROPOSAL, anchor

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from nuforecast.analysis.measures import SIGMA_LEVELS
+from nuforecast.analysis.measures import BANDS, SIGMA_LEVELS, frequentist_sigma
+from nuforecast.arrays import Array
 from nuforecast.inference import significance
+from nuforecast.inference.toys.law import Law
 from nuforecast.ordering import Ordering
 from nuforecast.plots import distributions, parameters, scans, spectra
 from nuforecast.plots.layouts import Layout, layouts
@@ -18,7 +20,6 @@ from nuforecast.reports.dossier import Dossier, file_suffix
 from nuforecast.reports.words import BAYESIAN, assumptions
 from nuforecast.results.frames import stacked
 from nuforecast.results.records.design import ScanAxis
-from nuforecast.results.records.toys import BANDS
 
 # For each study: the table behind its figures.
 _OWN_TABLES = {"spectrum": "spectra", "profile": "profiles", "toys": "histogram", "budget": "budget"}
@@ -55,16 +56,33 @@ def _normal(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["truth"] == "normal"]
 
 
+def _bands(rows: pd.DataFrame, band: str) -> tuple[Array, Array]:
+    """One edge of Δχ² and of the frequentist σ, for a true normal ordering."""
+    normal = _normal(rows)
+    if "width" in rows:
+        columns = (
+            ("median_delta_chi2", "sigma_frequentist")
+            if band == "median"
+            else (f"in_favour_{band}", f"sigma_frequentist_{band}")
+        )
+        return normal[columns[0]].to_numpy(), normal[columns[1]].to_numpy()
+    # A report of format 1 stored the Asimov Δχ² alone.
+    favours = zip(*(scans.favouring_truth(rows[rows["truth"] == truth]) for truth in Ordering), strict=True)
+    laws = [dict(zip(Ordering, map(Law.gaussian, pair), strict=True)) for pair in favours]
+    edges = [
+        (each[Ordering.NORMAL].quantile(BANDS[band]), frequentist_sigma(each, Ordering.NORMAL, BANDS[band]))
+        for each in laws
+    ]
+    return tuple(np.transpose(edges))
+
+
 def _time_table(dossier: Dossier) -> pd.DataFrame:
     rows = dossier["years"].tables["scan"]
-    own, other = (scans.favouring_truth(rows[rows["truth"] == truth]).to_numpy() for truth in Ordering)
-    table = {"years": _normal(rows)["years"].to_numpy(), "delta_chi2": own}
+    table = {column: _normal(rows)[column].to_numpy() for column in ("years", "delta_chi2")}
     table["design"] = np.isclose(table["years"], dossier.config.exposure.years)
-    for band, deviation in BANDS.items():
-        table[f"bayesian_{band}"] = significance.sigma_median(own + deviation * significance.width(own))
-        table[f"frequentist_{band}"] = np.where(
-            other > 1e-6, significance.frequentist_sigma(own, other, deviation), np.nan
-        )
+    for band in BANDS:
+        delta_chi2, frequentist = _bands(rows, band)
+        table |= {f"bayesian_{band}": significance.sigma_median(delta_chi2), f"frequentist_{band}": frequentist}
     return pd.DataFrame(table)
 
 
@@ -73,7 +91,7 @@ def _reach_table(dossier: Dossier, highest: float) -> pd.DataFrame:
     shares = {level: dossier["toys"].normal[f"p_reach_{level}"] for level in SIGMA_LEVELS} | {
         0: dossier["toys"].normal.p_success
     }
-    reach = significance.p_reach(dossier["sensitivity"].normal.delta_chi2, sigma)
+    reach = dossier["sensitivity"].law("normal").chance_above(significance.delta_chi2_for(sigma))
     return pd.DataFrame({"sigma": sigma, "p_reach": reach, "toys": [shares.get(level, np.nan) for level in sigma]})
 
 
@@ -92,6 +110,7 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
         return {dossier.label: make(dossier) for dossier in dossiers}
 
     height = 2.7 + 0.13 * len(dossiers)
+    law = "the design's own law of Δχ²" if dossiers[0]["sensitivity"].normal.formulas else "the Gaussian law"
     time = each(_time_table)
     panels = [
         partial(scans.draw_bands, curves=time, prefix="frequentist", ylabel=r"Frequentist $\sigma$, one-sided"),
@@ -102,7 +121,7 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
         Layout(panels, height_in=height),
         stacked(time),
         "Median significance against time for a true normal ordering, with the central "
-        f"{'68% and 95%' if len(dossiers) == 1 else '68%'} of experiments by the Gaussian law; a star "
+        f"{'68% and 95%' if len(dossiers) == 1 else '68%'} of experiments by {law}; a star "
         "marks the design. Left: the one-sided "
         f"frequentist σ at which the inverted ordering is rejected (arXiv:1311.1822). Right: the σ is {BAYESIAN}.",
     )
@@ -113,8 +132,8 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
         "reach",
         Layout([partial(distributions.draw_reach_by_level, curves=reach)], height_in=height),
         stacked(reach),
-        "The probability of finding a true normal ordering with at least s one-sided Bayesian σ: Eq. 16 of "
-        "arXiv:1305.5150 (curves) and toy experiments (points).",
+        "The probability of finding a true normal ordering with at least s one-sided Bayesian σ, by "
+        f"{law} (curves) and in toy experiments (points).",
     )
     for key, (name, against) in _SCAN_CAPTIONS.items():
         yield Exhibit(
@@ -133,7 +152,8 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
                 height_in=1.1 + measured * (0.15 + 0.15 * len(dossiers)),
             ),
             stacked(errors),
-            "Expected relative errors, of one standard deviation, with the ordering known to be normal.",
+            "Expected relative errors, of one standard deviation, from the curvature of χ² with the ordering known to "
+            "be normal. Where global fits scatter more widely, a diamond marks half the range of their central 68%.",
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +12,10 @@ from nuforecast.config.schema.compare import inputs
 from nuforecast.ordering import Ordering
 from nuforecast.reports.dossier import Dossier, file_suffix, letter
 from nuforecast.results.frames import stacked
+from nuforecast.results.records.asimov import TruthPrecision
 from nuforecast.results.records.documents import Design, ReportResult
-from nuforecast.results.text.cells import EQUATIONS, number, percent, text_table
+from nuforecast.results.text.asimov import rivals_matter, spread_matters
+from nuforecast.results.text.cells import EQUATIONS, Lines, number, percent, text_table
 from nuforecast.results.text.documents import headline_table
 
 _LONGEST_VALUE = 28
@@ -49,6 +52,22 @@ def _differences(dossiers: list[Dossier]) -> Sheet:
     return Sheet("differences", caption, shown, pd.DataFrame(rows, columns=["input", "config", "value"]))
 
 
+def _in_per_cent(truth: TruthPrecision, key: str, spread: bool) -> str:
+    size = truth.spread and truth.spread[key] if spread else truth[key]
+    return number(100 * size / abs(truth.values[key]) if size and truth.values[key] else None, ".2f")
+
+
+def _precision_table(columns: dict[str, TruthPrecision]) -> pd.DataFrame:
+    lines: Lines[TruthPrecision] = {}
+    for key in HEADLINE:
+        lines[QUANTITIES[key][0]] = partial(_in_per_cent, key=key, spread=False)
+        if any(spread_matters(truth, key) for truth in columns.values()):
+            lines[f"Spread of {QUANTITIES[key][0]}"] = partial(_in_per_cent, key=key, spread=True)
+    if any(map(rivals_matter, columns.values())):
+        lines["Chance of the right minimum"] = lambda truth: percent(truth.p_right_minimum or 0)
+    return text_table(columns, lines, "Relative error in %")
+
+
 def sheets(dossiers: list[Dossier]) -> Iterator[Sheet]:
     def numbers(study: str) -> pd.DataFrame:
         return stacked({dossier.label: dossier[study].to_frame() for dossier in dossiers})
@@ -56,17 +75,14 @@ def sheets(dossiers: list[Dossier]) -> Iterator[Sheet]:
     yield Sheet(
         "sensitivity",
         f"Sensitivity to the mass ordering. {EQUATIONS}",
-        headline_table(map(_design, dossiers)),
+        headline_table(list(map(_design, dossiers))),
         numbers("sensitivity"),
-    )
-    rows = {QUANTITIES[key][0]: lambda own, k=key: number(own[k] and 100 * own[k], ".2f") for key in HEADLINE}
-    relative = text_table(
-        {dossier.label: dossier["precision"].normal.relative for dossier in dossiers}, rows, "Relative error in %"
     )
     yield Sheet(
         "precision",
-        "Errors of one standard deviation, for a true normal ordering; a dash if not measured.",
-        relative,
+        "Local errors of one standard deviation, for a true normal ordering; a dash if not measured. A spread is half "
+        "the range of the central 68% of global fits.",
+        _precision_table({dossier.label: dossier["precision"].normal for dossier in dossiers}),
         numbers("precision"),
     )
     for i, dossier in enumerate(dossiers):
@@ -107,8 +123,8 @@ def macros(dossiers: list[Dossier]) -> dict[str, str]:
     return found
 
 
-def outcome(title: str, designs: list[Dossier], figures: list[str], page: Path) -> ReportResult:
-    """What `report` returns. Its title follows from the designs."""
+def outcome(designs: list[Dossier], figures: list[str], page: Path) -> ReportResult:
+    """What `report` returns."""
     return ReportResult(
         configs=tuple(map(_design, designs)),
         figures=tuple(figures),

@@ -5,7 +5,8 @@ from nuforecast.config.loading.load import true_config
 from nuforecast.config.schema.config import Config
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
-from nuforecast.physics.flux import FLUX_MODELS
+from nuforecast.physics.flux import DAYA_BAY_RELEASE, FLUX_MODELS
+from nuforecast.physics.survival_models import THREE_FLAVOUR
 from nuforecast.reports.dossier import Dossier
 
 BAYESIAN = "the median Bayesian one, one-sided, with equal priors (Eq. 13 of arXiv:1305.5150)"
@@ -15,7 +16,6 @@ _METHODS = (
     "H. Dembinski, P. Ongmongkolkul et al., iminuit, doi:10.5281/zenodo.3949207",
 )
 _MATTER = "P. B. Denton, H. Minakata and S. J. Parke, arXiv:1604.08167"
-_DAYA_BAY = "Daya Bay Collaboration, data release, doi:10.5281/zenodo.17587229"
 
 
 def assumptions(dossier: Dossier) -> str:
@@ -30,12 +30,13 @@ def assumptions(dossier: Dossier) -> str:
         )
     budget = dossier["budget"].tables["budget"]
     groups = budget.loc[budget["kind"] == "systematic", "name"].nunique()
-    symbols = {name: symbol for symbol, name in QUANTITIES.values()}
+    symbols = {name: symbol for symbol, name in QUANTITIES.values()} | {"sin2_theta23": "sin²θ23"}
     parts = [
         f"{config.exposure.years:.4g} years of {config.exposure.live_days_per_year:g} live days",
         *detectors,
         f"{config.reactors.flux if isinstance(config.reactors.flux, str) else 'tabulated'} flux",
-        f"{', '.join(symbols.get(name, 'sin²θ23') for name in config.fit.free) or 'no oscillation parameter'} free",
+        f"{', '.join(symbols.get(name, name) for name in config.fit.free) or 'no oscillation parameter'} free",
+        *([f"the {config.oscillation.model} model"] if config.oscillation.model != THREE_FLAVOUR else []),
         f"{groups} group{'s' * (groups > 1)} of systematics" if groups else "no systematics",
         *([f"external constraints: {', '.join(config.external)}"] if config.external else []),
         *(["a truth that differs from the fitted model"] if config.truth else []),
@@ -62,10 +63,9 @@ def answer(dossier: Dossier) -> list[str]:
                 f"usual frequentist measure, or {own.sigma_median:.1f}σ as a one-sided Bayesian probability."
             )
     if any(toys[truth].formulas_hold is False for truth in Ordering):
-        sentences.append(
-            "The toys depart from the Gaussian law for this design, so the bands and σ below, which rest "
-            "on it, are approximate."
-        )
+        rest = "rest on the design's own law instead" if asimov.normal.formulas else "rest on it, and are approximate"
+        sentences.append(f"The toys depart from the Gaussian law for this design. The chances and bands below {rest}.")
+    sentences += asimov.remarks
     return sentences
 
 
@@ -76,11 +76,15 @@ def references(config: Config) -> list[str]:
         reactors = own.reactors
         found += [
             CROSS_SECTIONS[own.cross_section].reference,
-            *(FLUX_MODELS[reactors.flux].references if isinstance(reactors.flux, str) else ()),
+            *(
+                FLUX_MODELS[reactors.flux].references
+                if isinstance(reactors.flux, str) and reactors.flux in FLUX_MODELS
+                else ()
+            ),
         ]
         found += [_MATTER] if own.oscillation.matter_density_g_cm3 else []
         nonlinear = any(d.nonlinearity.curve == "daya-bay" or d.nonlinearity.pulls for d in own.detectors.values())
-        found += [_DAYA_BAY] if nonlinear or reactors.non_equilibrium or reactors.spent_fuel else []
+        found += DAYA_BAY_RELEASE if nonlinear or reactors.non_equilibrium or reactors.spent_fuel else ()
     return list(
         dict.fromkeys(found + [external.reference for external in config.external.values() if external.reference])
     )

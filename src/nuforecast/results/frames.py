@@ -12,6 +12,7 @@ from nuforecast.results.record import NO_KEY, Named, Record
 Cell: TypeAlias = bool | int | float | str
 
 _CHUNK_ROWS = 10_000
+_NESTED = ("p_reach",)  # fields that have a column for each entry, such as `p_reach.3`
 
 
 class Row(Record):
@@ -58,14 +59,19 @@ class Rows(Sequence[R]):
         return next(iter(Rows(self.table.iloc[[index]], self.row_type)))
 
     def __iter__(self) -> Iterator[R]:
-        known = {own.name for own in fields(self.row_type)}
-        varied = [name for name in self.table if name not in known]
+        known = {each.name for each in fields(self.row_type)}
+        varied = [name for name in self.table if name not in known and name.partition(".")[0] not in _NESTED]
         for start in range(0, len(self), _CHUNK_ROWS):
             for cells in self[start : start + _CHUNK_ROWS].tolist():
                 yield self.row_type(varied=Named({name: cells.pop(name) for name in varied}), **cells)
 
     def tolist(self) -> list[dict[str, Any]]:
-        return self.table.to_dict("records")
+        rows = self.table.to_dict("records")
+        for column in self.table:
+            name, _, entry = column.partition(".")
+            for row in rows if name in _NESTED else ():
+                row.setdefault(name, {})[entry] = row.pop(column)
+        return rows
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

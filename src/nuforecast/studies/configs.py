@@ -6,19 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.scenario import scenarios_within
 from nuforecast.analysis.status import external_notes
 from nuforecast.config import yaml_io
 from nuforecast.config.files import preset_files, read_text
 from nuforecast.config.loading.inline import published_measurements
-from nuforecast.config.loading.load import Changes, ConfigLike, load_config
+from nuforecast.config.loading.load import Changes, ConfigLike, load_config, true_config
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
-from nuforecast.model.parameters import OSCILLATION
+from nuforecast.model.survival.oscillator import OSCILLATION
 from nuforecast.ordering import Ordering
 from nuforecast.results.files import PathLike, make_folder
 from nuforecast.results.record import Named
 from nuforecast.results.records.presets import PresetsResult
+from nuforecast.studies.arguments import checked
 
 
 def presets() -> PresetsResult:
@@ -29,7 +30,8 @@ def presets() -> PresetsResult:
     return PresetsResult(presets=Named(found), external=Named(published), tables={"presets": table})
 
 
-def init(preset: str, file: PathLike, changes: Changes = (), force: bool = False) -> Path:
+@checked
+def init(preset: PathLike, file: PathLike, changes: Changes = (), force: bool = False) -> Path:
     """Write a preset out in full, to edit. An existing file is kept unless `force`."""
     config, path = load_config(preset, changes), Path(file)
     # What a user will want to edit is written even where the preset leaves it to the default.
@@ -50,7 +52,7 @@ def init(preset: str, file: PathLike, changes: Changes = (), force: bool = False
 
 
 def _consequences(config: Config) -> Iterator[str]:
-    scenarios = forecasts(config)
+    model = scenarios_within(config, true_config(config))[Ordering.NORMAL].model
     for truth in Ordering:
         m = config.oscillation.mixing(truth)
         yield (
@@ -59,11 +61,10 @@ def _consequences(config: Config) -> Iterator[str]:
         )
     s13 = config.oscillation.sin2_theta13
     yield f"sin²2θ13 = {4 * s13 * (1 - s13):.4g}; {config.exposure.live_days:,.5g} live days"
-    model = scenarios[Ordering.NORMAL].likelihood.model
-    for detector, part in zip(model.detectors, model.asimov(Ordering.NORMAL).parts, strict=True):
-        layout = detector.layout
+    for data_set, part in zip(model.data_sets, model.asimov(Ordering.NORMAL).parts, strict=True):
+        layout = data_set.layout
         yield (
-            f"{detector.name}: {detector.config.target_protons:.4g} protons; mean baseline "
+            f"{data_set.name}: {data_set.detector.target_protons:.4g} protons; mean baseline "
             f"{layout.mean_baseline_km:.4g} km "
             f"({layout.remote.sum():.0f} of {len(layout.names)} cores are remote); {part.signal.sum():,.0f} signal and "
             f"{part.background.sum():,.0f} background events"
@@ -78,6 +79,7 @@ def _consequences(config: Config) -> Iterator[str]:
     yield from external_notes(model)
 
 
+@checked
 def show(config: ConfigLike) -> str:
     """The resolved config as YAML, which loads as it is, followed by comments on what follows from it."""
     config = load_config(config)

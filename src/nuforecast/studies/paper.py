@@ -52,11 +52,12 @@ def formula_tables(max_delta_chi2: float = 50) -> dict[str, pd.DataFrame]:
 
 
 def _numbers(asimov: TruthSensitivity, drawn: TruthToys) -> PaperNumbers:
+    formulas = asimov.formulas or asimov
     return PaperNumbers(
         delta_chi2=asimov.delta_chi2,
         sigma_median=asimov.sigma_median,
-        width=asimov.width,
-        p_success=asimov.p_success,
+        width=formulas.width,
+        p_success=formulas.p_success,
         toys_n=drawn.n,
         toys_n_failed=drawn.n_failed,
         toys_mean=drawn.mean,

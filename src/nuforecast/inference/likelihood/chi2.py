@@ -15,7 +15,7 @@ from nuforecast.ordering import Ordering
 
 @dataclass(frozen=True)
 class Data:
-    """One experiment's outcome in each row: counts, and how far each constraint's centre lies from its nominal place."""
+    """An experiment's outcome in each row: counts, and how far each constraint's centre is from its nominal place."""
 
     counts: Array  # (rows, bins)
     shifts: Array  # (rows, constraints): the constrained pulls, then the externals in their own units

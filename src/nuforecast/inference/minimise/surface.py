@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nuforecast.arrays import Array, Indices
+from nuforecast.arrays import Array, Indices, Mask
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
 from nuforecast.inference.protocol import Accuracy, batches
 from nuforecast.ordering import Ordering
@@ -48,7 +48,7 @@ def at_nodes(likelihood: Likelihood, ordering: Ordering, anchor: Array, referenc
     return points, np.hstack([counts - reference, likelihood.residuals(points, ordering)])
 
 
-def constant_phase_directions(likelihood: Likelihood, from_counts: Array) -> Array:
+def constant_phase_directions(likelihood: Likelihood, from_counts: Array, compensated: Mask | bool = True) -> Array:
     """One step of each parameter but the searched one, (rows, directions, parameters), keeping the wiggles in place.
 
     An energy scale p mimics the searched parameter s. With F the counts' Fisher matrix, (rows, parameters,
@@ -59,7 +59,7 @@ def constant_phase_directions(likelihood: Likelihood, from_counts: Array) -> Arr
         return directions
     stiffness = from_counts[:, searched, searched, None] + _LEAST_INFORMATION / likelihood.step[searched] ** 2
     compensation = -from_counts[:, searched] / stiffness
-    directions[:, :, searched] = compensation * likelihood.each("shifts_phase") * likelihood.step
+    directions[:, :, searched] = compensation * compensated * likelihood.step
     return np.delete(directions, searched, axis=1)
 
 
@@ -105,7 +105,7 @@ class Surface:
         from_counts = of_counts @ likelihood.weigh(of_counts, self._reference).mT
         information = from_counts + (of_residuals * self._weights) @ of_residuals.mT
 
-        directions = constant_phase_directions(likelihood, from_counts)
+        directions = constant_phase_directions(likelihood, from_counts, likelihood.each("shifts_phase"))
         axes = np.linalg.solve(np.linalg.cholesky(regularised(directions @ information @ directions.mT)), directions)
         return information, axes, (axes @ np.concatenate([of_counts, of_residuals], axis=2)).astype(model.fast_dtype)
 

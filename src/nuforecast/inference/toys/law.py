@@ -3,6 +3,7 @@
 See "The law of Δχ²" in docs/numerics.md.
 """
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -53,6 +54,10 @@ class Law:
     def chance_above(self, value: ArrayLike) -> Array:
         return ndtr(-self.deviation(value))
 
+    def density(self) -> Array:
+        """At each of the `quantiles`."""
+        return np.exp(-(DEVIATIONS**2) / 2) / np.sqrt(2 * np.pi) / np.gradient(self.quantiles, DEVIATIONS)
+
     @property
     def median(self) -> float:
         return float(self.quantile(0))
@@ -61,6 +66,11 @@ class Law:
     def width(self) -> float:
         """The standard deviation."""
         return float(np.sqrt(np.cov(self.quantiles, aweights=np.exp(-(DEVIATIONS**2) / 2), ddof=0)))
+
+    @classmethod
+    def gaussian(cls, mean: float) -> "Law":
+        """The paper's (Eq. 8)."""
+        return cls(mean + max(2 * abs(mean) ** 0.5, _FIT_ACCURACY) * DEVIATIONS)
 
     @classmethod
     def of(cls, values: Array) -> "Law":
@@ -110,7 +120,7 @@ class _Draws:
 
     def chunks(self, start: int, stop: int) -> Iterator[Array]:
         edges = sorted({start, stop, *range(start - start % CHUNK + CHUNK, stop, CHUNK)})
-        for first, last in zip(edges, edges[1:], strict=False):
+        for first, last in itertools.pairwise(edges):
             drawn = self._fixed.between(first, last) * self._scale.astype(np.float32)
             values = drawn[:, : self._size]
             for (external, loading), pull in zip(self._uneven, drawn[:, self._size + 1 :].T, strict=True):
@@ -158,7 +168,7 @@ def delta_chi2_law(likelihood: Likelihood, truth: Ordering, asimov: Data, best: 
 class Scatter:
     """Global fits with the ordering known."""
 
-    values: Array  # (draws, parameters); those that were not asked for stay at the Asimov fit
+    values: Array  # (draws, the parameters asked for)
     p_right_minimum: float  # the chance of ending in the basin of the Asimov fit
 
 
@@ -177,6 +187,4 @@ def parameter_scatter(likelihood: Likelihood, truth: Ordering, asimov: Data, bes
     crests = np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:])) + 1
     low, high = crests[crests < lowest].max(initial=-1), crests[crests > lowest].min(initial=len(curve))
     position = np.concatenate(positions)
-    every = np.tile(best[: indices.max() + 1], (MOST_DRAWS, 1))
-    every[:, indices] = np.vstack(values)
-    return Scatter(every, float(np.average((low < position) & (position < high), weights=strata()[1])))
+    return Scatter(np.vstack(values), float(np.average((low < position) & (position < high), weights=strata()[1])))

@@ -25,7 +25,7 @@ _TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
 
 class Noise:
-    """How the outcome fluctuates about the Asimov data, and how χ² weighs a change of it near the counts `reference`."""
+    """How the outcome fluctuates about the Asimov data, and how χ² weighs it near the counts `reference`."""
 
     def __init__(self, likelihood: Likelihood, truth: Ordering, asimov: Data, reference: Array) -> None:
         self.likelihood, self.truth, self.asimov, self.reference = likelihood, truth, asimov, reference
@@ -39,7 +39,7 @@ class Noise:
         return np.concatenate([of_counts, changes[..., self.bins :] / self.widths**2], axis=-1)
 
     def loadings(self, functionals: Array) -> Array:
-        """`functionals` @ ε, written as `loadings` @ z for a standard normal z whose last entries are the constraints'."""
+        """`functionals` @ ε, written as `loadings` @ z for a standard normal z that ends with the constraints."""
         of_counts, of_constraints = np.hsplit(functionals, [self.bins])
         errors, variance, shared = self.likelihood.bin_errors, self._variance, []
         if errors:

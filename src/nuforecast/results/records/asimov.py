@@ -2,6 +2,8 @@
 
 from dataclasses import field
 
+from nuforecast.inference.toys.law import Law
+from nuforecast.ordering import Ordering
 from nuforecast.results.base import Result
 from nuforecast.results.record import Named, Record, optional
 from nuforecast.results.records.convert import AllMeasures
@@ -9,6 +11,12 @@ from nuforecast.results.records.shared import FitStatus, PerOrdering, PerQuantit
 
 
 class TruthSensitivity(AllMeasures):
+    """Here `width`, `p_success` and `p_reach` are what toys would give. The rest are functions of the Asimov Δχ²."""
+
+    median_delta_chi2: float | None = optional()
+    """That of the median experiment."""
+    formulas: AllMeasures | None = optional()
+    """The paper's, as `convert` gives them. A result of format 1 has none, since all its numbers are those."""
     events: float
     """Signal and background, in all detectors."""
     fits: PerOrdering[FitStatus]
@@ -25,9 +33,16 @@ class Sensitivity(Record):
 
 
 class SensitivityResult(Result, Sensitivity):
-    """Table: `measures`."""
+    """Tables: `measures`, and `law` with Δχ² in favour of the truth at each `deviation` in σ from its median."""
 
     kind = "sensitivity"
+
+    def law(self, truth: str) -> Law:
+        """Of Δχ² in favour of that truth. A result of format 1 knows only the paper's Gaussian."""
+        truth = Ordering.parse(truth)
+        if "law" not in self.tables:
+            return Law.gaussian(truth.sign * self[truth].delta_chi2)
+        return Law(self.tables["law"].query(f"truth == '{truth}'")["in_favour"].to_numpy())
 
 
 class DetectorSpectrum(Record):
@@ -58,20 +73,26 @@ class SpectrumResult(Result):
 
 
 class Profile(Record):
-    """χ² against |Δm²32|, minimised over all else."""
+    """χ² against one parameter, minimised over all else."""
 
     min_chi2: float
     dm2_32_ev2: float
     """At the minimum, with its sign."""
-    abs_dm2_32_ev2: tuple[float, ...]
+    abs_dm2_32_ev2: tuple[float, ...] | None = optional()
+    """The points, if the parameter is Δm²32."""
+    points: tuple[float, ...] | None = optional()
     chi2: tuple[float | None, ...]
+    best: float | None = optional()
+    """The parameter at the minimum."""
 
 
 class TruthProfiles(Record):
-    """By fitted ordering."""
+    """`normal` and `inverted` are by fitted ordering."""
 
     normal: Profile
     inverted: Profile
+    intervals: Named[tuple[tuple[float, float], ...]] | None = optional()
+    """With the ordering known: for "68", "90", "95" and "99" per cent, each range that χ² allows by Wilks' theorem."""
 
 
 class ProfileResult(Result):
@@ -81,6 +102,9 @@ class ProfileResult(Result):
 
     normal: TruthProfiles
     inverted: TruthProfiles
+    parameter: str = optional("dm2_32")
+    bounds: tuple[float | None, float | None] = optional((None, None))
+    """The parameter's. An interval that ends at one of them is a limit on its other side."""
 
 
 class TruthPrecision(PerQuantity[float | None]):
@@ -93,6 +117,10 @@ class TruthPrecision(PerQuantity[float | None]):
     bias: PerQuantity[float]
     """Fitted minus true value."""
     correlation: PerQuantity[PerQuantity[float | None]]
+    spread: PerQuantity[float | None] | None = optional()
+    """Half the range that holds the central 68% of global fits. It exceeds the error where other minima compete."""
+    p_right_minimum: float | None = optional()
+    """The chance that a global fit ends in the true minimum of |Δm²32|."""
 
 
 class Precision(Record):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from nuforecast.results.base import Result
 from nuforecast.results.frames import Cell, Row, Rows
-from nuforecast.results.record import Record, optional
+from nuforecast.results.record import Named, Record, optional
 
 
 class ScanAxis(Record):
@@ -30,6 +30,22 @@ class ScanRow(Row):
     sigma_median_two_sided: float | None
     sqrt_delta_chi2: float | None
     prefers_false_ordering: bool
+    median_delta_chi2: float | None = optional()
+    width: float | None = optional()
+    p_reach: Named[float | None] | None = optional()
+    """In the table, the columns `p_reach.1` to `p_reach.5`."""
+    sigma_frequentist: float | None = optional()
+    # The central 68% and 95% of experiments: Δχ² in favour of the truth, and the frequentist σ.
+    in_favour_low_95: float | None = optional()
+    in_favour_low_68: float | None = optional()
+    in_favour_high_68: float | None = optional()
+    in_favour_high_95: float | None = optional()
+    sigma_frequentist_low_95: float | None = optional()
+    sigma_frequentist_low_68: float | None = optional()
+    sigma_frequentist_high_68: float | None = optional()
+    sigma_frequentist_high_95: float | None = optional()
+    on_window_edge: bool = optional(False)
+    """Whether a fit ends at the edge of even the widest window of |Δm²32|."""
     # With `precision`.
     error_dm2_31_ev2: float | None = optional()
     error_dm2_21_ev2: float | None = optional()
@@ -78,6 +94,8 @@ class Site(Record):
     delta_chi2_normal: float
     delta_chi2_inverted: float
     sigma_median_normal: float
+    p_success_normal: float | None = optional()
+    p_success_inverted: float | None = optional()
 
 
 class SiteResult(Result):

@@ -18,7 +18,14 @@ class Pull(Record):
 
 class Minimum(Record):
     dm2_32_ev2: float
+    dm2_21_ev2: float | None = optional()
     chi2: float
+
+
+class ModelParameter(Record):
+    value: float
+    error: float | None
+    """None at a bound."""
 
 
 class FitToys(Record):
@@ -37,19 +44,27 @@ class OrderingFit(FitStatus):
     errors: PerQuantity[float | None]
     """One σ, from the curvature. None if the parameter is fixed, or not measured."""
     minos: Named[tuple[float | None, float | None]]
-    """The lower and upper errors of the free oscillation parameters."""
+    """The lower and upper errors of the free oscillation parameters. None where a bound comes first."""
+    minos_bounds: Named[tuple[float | None, float | None]] | None = optional()
+    """Those bounds. The data then give a limit, on the other side alone."""
+    model_parameters: Named[ModelParameter] | None = optional()
+    """The free parameters of `oscillation.model`."""
     pulls: Named[Pull]
     ndf: int
     p_goodness_of_fit: float | None
     """From the χ² law."""
     minima: tuple[Minimum, ...]
     """The local minima in |Δm²32|, best first."""
+    better_outside: Minimum | None = optional()
+    """A better minimum than the fit, outside `fit.dm2_window_ev2` or the range of Δm²21."""
     posterior: float
     """The probability of this ordering (Eq. 15 of arXiv:1305.5150)."""
     expected_delta_chi2: float
     """The Asimov Δχ² if this fit were the truth."""
+    expected_width: float | None = optional()
+    """The standard deviation of Δχ² then."""
     incompatibility_sigma: float | None
-    """How far the observed Δχ² is from that (Eq. 19)."""
+    """How many of those widths the observed Δχ² is from the expected one (Eq. 19)."""
     p_value: float | None = optional()
     """Of the observed Δχ², from the toys."""
     p_value_error: float | None = optional()

@@ -41,9 +41,9 @@ class Audit(Record):
     """The Δχ² of some toys, minus iminuit's for the same toys."""
 
     n: int
-    max_abs_diff: float
-    mean_diff: float
-    share_within_0_05: float = field(metadata={"alias": "share_within_0.05"})
+    max_abs_diff: float | None
+    mean_diff: float | None
+    share_within_0_05: float | None = field(metadata={"alias": "share_within_0.05"})
     passed: bool
     tolerance: float | None = optional()
     """The largest difference that passes."""

@@ -4,8 +4,9 @@ from nuforecast.results.base import Result
 from nuforecast.results.record import Record, optional
 from nuforecast.results.records.shared import Audit
 
-BANDS = {"low_95": -2, "low_68": -1, "median": 0, "high_68": 1, "high_95": 2}  # each edge, in σ from the median
 FEW_TOYS = 1000  # fewer cannot confirm the formulas
+# The formulas hold if the toys are within these of them, beyond three Monte Carlo errors.
+TOLERANCES = {"mean": 0.05, "std": 0.05, "p_success": 0.005, "skew": 0.2}
 
 
 class Distribution(Record):
@@ -23,7 +24,7 @@ class Distribution(Record):
     p_reach_3: float | None = optional()
     p_reach_4: float | None = optional()
     p_reach_5: float | None = optional()
-    # The one-sided σ at which the other ordering is rejected: by the experiment at each edge of `BANDS`, and by the
+    # The one-sided σ at which the other ordering is rejected: by the experiment at each band's edge, and by the
     # cut that errs as often for both orderings.
     sigma_frequentist_low_95: float | None = optional()
     sigma_frequentist_low_68: float | None = optional()

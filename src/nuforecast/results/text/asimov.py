@@ -1,12 +1,11 @@
 """Results on Asimov data in words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import pandas as pd
 
 from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
-from nuforecast.analysis.status import status_notes
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import both
 from nuforecast.results.records.asimov import (
@@ -18,13 +17,49 @@ from nuforecast.results.records.asimov import (
     SensitivityResult,
     SpectrumResult,
     TruthPrecision,
+    TruthProfiles,
     TruthSensitivity,
 )
-from nuforecast.results.text.cells import EQUATIONS, Lines, by_truth, config_of, number, text_table
-from nuforecast.results.text.convert import MEASURE_LINES
+from nuforecast.results.records.convert import AllMeasures
+from nuforecast.results.text.cells import (
+    EQUATIONS,
+    Lines,
+    by_truth,
+    config_of,
+    number,
+    percent,
+    status_notes,
+    text_table,
+)
+from nuforecast.results.text.convert import ASIMOV_LINES, FORMULA_LINES
 from nuforecast.results.text.page import Page
 
 _POOR_FIT_CHI2 = 4.0
+_SPREAD_MATTERS, _RIVALS_MATTER = 0.1, 0.01  # relative to the local error; as a chance
+# What the design's own law gives: the paper's equation for it, its value, its text, and the least difference to show.
+_BY_LAW: dict[str, tuple[int, Callable[[AllMeasures], float], Callable[[float], str], float]] = {
+    "Width of Δχ²": (8, lambda m: m.width, "{:.2f}".format, 0.15),
+    "Probability of success": (9, lambda m: m.p_success, percent, 0.005),
+    "Chance of 3 Bayesian σ or more": (16, lambda m: m.p_reach["3"], percent, 0.005),
+}
+
+
+def sensitivity_lines(truths: Iterable[TruthSensitivity]) -> Lines[TruthSensitivity]:
+    """The paper's formula follows each number that it misses in any of `truths`."""
+    pairs = [(truth, truth.formulas) for truth in truths if truth.formulas]
+    if not pairs:
+        return {**FORMULA_LINES}
+    lines: Lines[TruthSensitivity] = {
+        "Asimov Δχ² = χ²(inverted) − χ²(normal)": lambda m: f"{m.delta_chi2:.3f}",
+        **{f"    {label}": show for label, show in ASIMOV_LINES.items()},
+        "Median Δχ² of repeated experiments": lambda m: number(m.median_delta_chi2, "z.2f"),
+    }
+    for label, (equation, value, text, noticeable) in _BY_LAW.items():
+        lines[f"    {label}"] = partial(lambda m, value, text: text(value(m)), value=value, text=text)
+        if any(abs(value(truth) - value(formulas)) > noticeable for truth, formulas in pairs):
+            formula = partial(lambda m, value, text: text(value(m.formulas)), value=value, text=text)
+            lines[f"        Eq. {equation} would give"] = formula
+    return lines | {"    Median frequentist σ, one-sided": lambda m: number(m.sigma_frequentist, "z.2f")}
 
 
 def _sensitivity_notes(result: SensitivityResult) -> Iterator[str]:
@@ -42,13 +77,16 @@ def _sensitivity_notes(result: SensitivityResult) -> Iterator[str]:
                 "at odds with the fitted model or with an external measurement."
             )
         for ordering, fit in fits.items():
-            yield from status_notes(fit.to_dict(), f"With a true {truth} ordering, the {ordering} fit")
+            yield from status_notes(fit, f"With a true {truth} ordering, the {ordering} fit")
     yield from result.remarks
     yield EQUATIONS
 
 
 def sensitivity(result: SensitivityResult) -> Page:
-    lines: Lines[TruthSensitivity] = {**MEASURE_LINES, "Events": lambda own: f"{own.events:,.0f}"}
+    lines: Lines[TruthSensitivity] = {
+        **sensitivity_lines(both(result).values()),
+        "Events": lambda own: f"{own.events:,.0f}",
+    }
     title = f"Sensitivity of {config_of(result).name} to the mass ordering"
     return Page(title, [text_table(by_truth(result), lines)], _sensitivity_notes(result))
 
@@ -68,13 +106,38 @@ def spectrum(result: SpectrumResult) -> Page:
     return Page(f"Spectra of {config_of(result).name}", [text_table(columns, lines)])
 
 
+def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None, float | None]) -> str:
+    def text(low: float, high: float) -> str:
+        if (low, high) == bounds:
+            return "no limit"
+        return (
+            f"< {high:.4g}" if low == bounds[0] else f"> {low:.4g}" if high == bounds[1] else f"{low:.5g} to {high:.5g}"
+        )
+
+    ranges = truth.intervals[level] if truth.intervals else ()
+    return ", ".join(text(*each) for each in ranges) if len(ranges) <= 2 else f"{len(ranges)} ranges"
+
+
 def profile(result: ProfileResult) -> Page:
-    lines = {
-        f"{label}, fitted as {ordering}": lambda own, o=ordering, k=key, f=form: format(own[o][k], f)
+    shown = [("Least χ²", "min_chi2", ".3f"), ("Δm²32 in eV²", "dm2_32_ev2", ".4e")]
+    shown += [] if result.parameter == "dm2_32" else [(result.parameter, "best", "z.4g")]
+    lines: Lines[TruthProfiles] = {
+        f"{label}, fitted as {ordering}": partial(
+            lambda truth, o, k, f: format(truth[o][k], f), o=ordering, k=key, f=form
+        )
         for ordering in Ordering
-        for label, key, form in (("Least χ²", "min_chi2", ".3f"), ("Δm²32 in eV²", "dm2_32_ev2", ".4e"))
+        for label, key, form in shown
     }
-    return Page(f"χ² profiles of {config_of(result).name}", [text_table(by_truth(result), lines)])
+    notes = list(result.remarks)
+    if result.normal.intervals:
+        name = "|Δm²32| in eV²" if result.parameter == "dm2_32" else result.parameter
+        for level in result.normal.intervals:
+            lines[f"{name}, {level}%"] = partial(_interval_text, level=level, bounds=result.bounds)
+        notes.append(
+            "Intervals are for the true ordering, where χ² rises by under 1, 2.71, 3.84 and 6.63 (Wilks' theorem). "
+            "Beside a bound, or among several minima, their coverage is approximate."
+        )
+    return Page(f"χ² profiles of {config_of(result).name}", [text_table(by_truth(result), lines)], notes)
 
 
 def _error_text(own: TruthPrecision, key: str, free: bool) -> str:
@@ -87,13 +150,28 @@ def _error_text(own: TruthPrecision, key: str, free: bool) -> str:
     return f"± {error:.3g} ({number(relative and 100 * relative, '.3g')}%){bias}"
 
 
+def spread_matters(truth: TruthPrecision, key: str) -> bool:
+    spread = truth.spread and truth.spread[key]
+    return bool(spread and (not truth[key] or abs(spread / truth[key] - 1) > _SPREAD_MATTERS))
+
+
+def rivals_matter(truth: TruthPrecision) -> bool:
+    return truth.p_right_minimum is not None and truth.p_right_minimum < 1 - _RIVALS_MATTER
+
+
 def _precision_tables(result: PrecisionResult) -> Iterator[pd.DataFrame]:
-    free = config_of(result).fit.free
-    errors = {
-        symbol + (" in eV²" if key.endswith("ev2") else ""): partial(_error_text, key=key, free=parameter in free)
-        for key, (symbol, parameter) in QUANTITIES.items()
-    }
-    yield text_table(by_truth(result), errors, "Error")
+    free, truths = config_of(result).fit.free, both(result).values()
+    errors: Lines[TruthPrecision] = {}
+    for key, (symbol, parameter) in QUANTITIES.items():
+        errors[symbol + (" in eV²" if key.endswith("ev2") else "")] = partial(
+            _error_text, key=key, free=parameter in free
+        )
+        if any(spread_matters(truth, key) for truth in truths):
+            spread = partial(lambda truth, key: f"± {number(truth.spread[key], '.3g')}", key=key)
+            errors[f"    spread of global fits, {symbol}"] = spread
+    if any(map(rivals_matter, truths)):
+        errors["Chance of the right minimum"] = lambda truth: percent(truth.p_right_minimum or 0)
+    yield text_table(by_truth(result), errors, "Local error" if result.normal.spread else "Error")
     measured = {QUANTITIES[key][0]: key for key in HEADLINE if result.normal[key] is not None}
     if len(measured) > 1:
         columns = {symbol: result.normal.correlation[key] for symbol, key in measured.items()}
@@ -102,8 +180,13 @@ def _precision_tables(result: PrecisionResult) -> Iterator[pd.DataFrame]:
 
 
 def precision(result: PrecisionResult) -> Page:
-    note = "Errors are one standard deviation, from the curvature of χ² at the Asimov fit, with the ordering known."
-    return Page(f"Precision of {config_of(result).name}", _precision_tables(result), [note])
+    notes = ["Errors are one standard deviation, from the curvature of χ² at the Asimov fit, with the ordering known."]
+    if any(spread_matters(truth, key) for truth in both(result).values() for key in QUANTITIES):
+        notes.append(
+            "The spread is half the range of the central 68% of fits to repeated experiments. Where other minima in "
+            "|Δm²32| compete, it is what the experiment will really know, and depends on fit.dm2_window_ev2."
+        )
+    return Page(f"Precision of {config_of(result).name}", _precision_tables(result), [*notes, *result.remarks])
 
 
 def _relative_error_text(row: BudgetRow, key: str, true_value: float) -> str:

@@ -1,7 +1,7 @@
 """Numbers as text, and tables of them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias, TypeVar
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from nuforecast.config.schema.config import Config
 from nuforecast.results.base import Result
 from nuforecast.results.record import HasOrderings, both
+from nuforecast.results.records.shared import FitStatus
 
 T = TypeVar("T")
 Lines: TypeAlias = dict[str, Callable[[T], str]]  # for each line's label, what makes its cell from a column's record
@@ -46,3 +47,10 @@ def percent(probability: float) -> str:
 
 def number(value: float | None, form: str = ".4g") -> str:
     return "–" if value is None or not math.isfinite(value) else format(value, form)
+
+
+def status_notes(fit: FitStatus, which: str) -> Iterator[str]:
+    if fit.on_window_edge:
+        yield f"{which} lies on the edge of fit.dm2_window_ev2, so the result depends on that window."
+    if others := [name for name in fit.at_bound if name not in ("dm2_32", "cos_delta_cp")]:
+        yield f"{which} has {', '.join(others)} at a bound."

@@ -8,7 +8,7 @@ import pandas as pd
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import both
 from nuforecast.results.records.design import ScanAxis, ScanResult, SiteResult, Solution, SolveResult
-from nuforecast.results.text.cells import Lines, by_truth, config_of, number, text_table
+from nuforecast.results.text.cells import Lines, by_truth, config_of, number, percent, text_table
 from nuforecast.results.text.page import Page
 
 _ALL_SHOWN_POINTS, _BEST_SHOWN_POINTS = 30, 10
@@ -35,6 +35,8 @@ def _grid_notes(result: ScanResult | SiteResult) -> Iterator[str]:
         yield f"{result.n_failed:,} of the points failed. The first: {table['failure'][table['failed']].iloc[0]}"
     if table["prefers_false_ordering"].any():
         yield "Where σ is negative, the Asimov data prefer the false ordering."
+    if "on_window_edge" in table and (on_edge := table["on_window_edge"].sum()):
+        yield f"In {on_edge:,} rows a fit lies on the edge of the widest window of |Δm²32|, and depends on that window."
 
 
 def _scan_tables(result: ScanResult) -> Iterator[pd.DataFrame]:
@@ -47,6 +49,8 @@ def _scan_tables(result: ScanResult) -> Iterator[pd.DataFrame]:
     for label, own in (("normal", normal), ("inverted", inverted)):
         shown[f"Δχ², true {label}"] = own["delta_chi2"].map(lambda v: "failed" if np.isnan(v) else f"{v:.3f}")
         shown[f"Bayesian σ, {label}"] = own["sigma_median"].map(lambda v: number(v, ".2f"))
+        if "width" in own:
+            shown[f"Success, {label}"] = own["p_success"].map(lambda v: "–" if np.isnan(v) else percent(v))
     for column in normal.filter(regex="^(error_|toys_(mean|std|p_success))").columns.difference(names, sort=False):
         shown[f"{column}, normal"] = normal[column].map(lambda v: number(v, ".3g"))
     yield pd.DataFrame(shown)
@@ -68,6 +72,7 @@ def _site_notes(result: SiteResult) -> Iterator[str]:
     yield _SIGMA
     yield from _grid_notes(result)
     yield "Sites are ranked by physics alone: the map knows nothing of sea, rock or overburden."
+    yield from result.remarks
     if result.unplaced_cores:
         yield f"Without coordinates, these keep their baseline_km everywhere: {', '.join(result.unplaced_cores)}."
 
@@ -77,8 +82,11 @@ def site(result: SiteResult) -> Page:
         [str(rank), *(format(own[key], form) for key, form in _SITE_COLUMNS.values())]
         for rank, own in enumerate(result.sites, 1)
     ]
+    table = pd.DataFrame(rows, columns=["Site", *_SITE_COLUMNS])
+    if chances := [percent(place.p_success_normal) for place in result.sites if place.p_success_normal is not None]:
+        table["Success, normal"] = chances
     title = f"Best sites for {result.detector} in {config_of(result).name}"
-    return Page(title, [pd.DataFrame(rows, columns=["Site", *_SITE_COLUMNS])], _site_notes(result))
+    return Page(title, [table], _site_notes(result))
 
 
 def _solution_note(result: SolveResult, own: Solution) -> str | None:

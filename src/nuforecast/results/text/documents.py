@@ -1,16 +1,16 @@
 """The paper's numbers and a report's headline, in words."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
 import pandas as pd
 
 from nuforecast.results.record import HasOrderings, both
-from nuforecast.results.records.convert import AllMeasures
+from nuforecast.results.records.asimov import TruthSensitivity
 from nuforecast.results.records.documents import Design, PaperCase, PaperResult, ReportResult
+from nuforecast.results.text.asimov import sensitivity_lines
 from nuforecast.results.text.cells import Lines, number, percent, text_table
-from nuforecast.results.text.convert import MEASURE_LINES
 from nuforecast.results.text.page import Page
 
 T = TypeVar("T")
@@ -42,19 +42,20 @@ def paper(result: PaperResult) -> Page:
         "The paper does not state its live time or efficiency. We assume 300 days a year and 80%.",
         f"{sum(run.toys_n for run in runs):,} toys, of which {sum(run.toys_n_failed for run in runs)} failed. "
         f"iminuit refitted {sum(run.audit.n for run in runs)}, and differs by at most "
-        f"{max(run.audit.max_abs_diff for run in runs):.1e}.",
+        f"{max(run.audit.max_abs_diff or 0 for run in runs):.1e}.",
     )
     table = pd.DataFrame(rows, columns=["Curve", "Quantity", "Paper", "Our formula", "Our toys"])
     return Page("Ciuffoli, Evslin and Zhang, arXiv:1305.5150", [table], notes)
 
 
-def _measure_text(design: Design, show: Callable[[AllMeasures], str]) -> str:
+def _measure_text(design: Design, show: Callable[[TruthSensitivity], str]) -> str:
     return _pair(design.sensitivity, show)
 
 
-def headline_table(designs: Iterable[Design]) -> pd.DataFrame:
+def headline_table(designs: Sequence[Design]) -> pd.DataFrame:
     """Each cell is for a true normal / inverted ordering."""
-    lines: Lines[Design] = {label: partial(_measure_text, show=show) for label, show in MEASURE_LINES.items()}
+    measures = sensitivity_lines(truth for design in designs for truth in both(design.sensitivity).values())
+    lines: Lines[Design] = {label: partial(_measure_text, show=show) for label, show in measures.items()}
     lines["Success rate in toys"] = lambda design: _pair(design.toys, lambda own: percent(own.p_success))
     return text_table({design.name: design for design in designs}, lines, "True normal / inverted")
 

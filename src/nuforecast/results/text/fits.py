@@ -7,10 +7,18 @@ from functools import partial
 import pandas as pd
 
 from nuforecast.analysis.quantities import EV2_EXPONENTS, QUANTITIES
-from nuforecast.analysis.status import status_notes
 from nuforecast.results.record import both
 from nuforecast.results.records.fits import FitResult, OrderingFit, ReplayResult, ToyFit
-from nuforecast.results.text.cells import EQUATIONS, Lines, by_ordering, config_of, number, percent, text_table
+from nuforecast.results.text.cells import (
+    EQUATIONS,
+    Lines,
+    by_ordering,
+    config_of,
+    number,
+    percent,
+    status_notes,
+    text_table,
+)
 from nuforecast.results.text.page import Page
 
 _MOST_PULLS = 6
@@ -31,8 +39,25 @@ def _value_text(own: OrderingFit, key: str) -> str:
 
 
 def _minos_text(own: OrderingFit, key: str) -> str:
-    low, high = own.minos.get(key, (None, None))
-    return "–" if low is None or high is None else f"{high / _unit(key):+#.2g} {low / _unit(key):+#.2g}"
+    low, high = (error and error / _unit(key) for error in own.minos.get(key, (None, None)))
+    if low is not None and high is not None:
+        return f"{high:+#.2g} {low:+#.2g}"
+    if not own.minos_bounds or key not in own.minos_bounds:
+        return "–"
+    value = own.values[key] / _unit(key)
+    if low is None and high is None:
+        return "no limit"
+    return f"limit: > {value + low:.4g}" if low is not None else f"limit: < {value + (high or 0):.4g}"
+
+
+def _model_parameter_text(fit: OrderingFit, name: str) -> str:
+    parameter = fit["model_parameters"][name]
+    return f"{parameter.value:.4g}" + (f" ± {parameter.error:.2g}" if parameter.error else ", at its bound")
+
+
+def _outside_text(fit: OrderingFit) -> str:
+    found = fit.better_outside
+    return f"χ² {found.chi2:.2f} at Δm²32 {found.dm2_32_ev2:.3e}, Δm²21 {found.dm2_21_ev2:.3e}" if found else "–"
 
 
 def _p_value_text(own: OrderingFit) -> str:
@@ -51,6 +76,9 @@ def _tables(result: FitResult) -> Iterator[pd.DataFrame]:
         lines[symbol + units.get(key, "")] = partial(_value_text, key=key)
         if any(key in own.minos for own in columns.values()):
             lines[f"    Minos, {symbol}"] = partial(_minos_text, key=key)
+    lines |= {name: partial(_model_parameter_text, name=name) for name in result.normal.model_parameters or ()}
+    if any(fit.better_outside for fit in columns.values()):
+        lines["A BETTER MINIMUM OUTSIDE THE WINDOW"] = _outside_text
     lines |= {
         "χ² / degrees of freedom": lambda own: f"{own.chi2:.2f} / {own.ndf}",
         "Goodness of fit, from the χ² law": lambda own: number(own.p_goodness_of_fit, ".2g"),
@@ -73,11 +101,21 @@ def _notes(result: FitResult) -> Iterator[str]:
         f"{result.prior:g}."
     )
     for ordering, own in both(result).items():
-        yield from status_notes(own.to_dict(), f"The {ordering} fit")
+        yield from status_notes(own, f"The {ordering} fit")
         if len(own.minima) > 1 and own.minima[1].chi2 < own.chi2 + _RIVAL_CHI2:
             yield (
                 f"The {ordering} fit has another minimum in |Δm²32| within {_RIVAL_CHI2} in χ²; its errors describe "
                 "only the best one."
+            )
+        if outside := own.better_outside:
+            yield (
+                f"The {ordering} ordering fits better, by {own.chi2 - outside.chi2:.3g} in χ², outside the window that "
+                "was searched. To take that fit, widen fit.dm2_window_ev2, or move oscillation.dm2_21_ev2 towards it."
+            )
+        if own.minos_bounds:
+            yield (
+                f"In the {ordering} fit, χ² does not rise by one before a bound of {', '.join(own.minos_bounds)}. The "
+                "data give a limit there, at 68%, and the error after ± is only the curvature."
             )
         if own.toys and not own.toys.audit.passed:
             yield f"THE AUDIT FAILED for the {ordering} toys."

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.measures import SIGMA_LEVELS
+from nuforecast.analysis.measures import BANDS, SIGMA_LEVELS
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import both
-from nuforecast.results.records.toys import BANDS, FEW_TOYS, ToysResult, TruthToys
+from nuforecast.results.records.shared import Audit
+from nuforecast.results.records.toys import FEW_TOYS, TOLERANCES, ToysResult, TruthToys
 from nuforecast.results.text.cells import EQUATIONS, config_of, number
 from nuforecast.results.text.page import Page
 
@@ -28,13 +29,36 @@ _LABELS = {
 _TESTED = {"mean": "mean", "std": "width", "p_success": "success rate", "skew": "skew"}
 
 
+def _tolerance_text(key: str) -> str:
+    return format(TOLERANCES[key], ".0%" if key in ("mean", "std") else "g")
+
+
+def _audit_text(audit: Audit) -> str:
+    if not audit.n:
+        return "None could be refitted."
+    if audit.gradient_ok is False:
+        return "The model's derivatives disagree with differences of its χ²: THE AUDIT FAILED."
+    allowed = "" if audit.tolerance is None else f", where {audit.tolerance:g} is allowed"
+    verdict = "." if audit.passed else ": THE AUDIT FAILED."
+    return (
+        f"iminuit refitted {audit.n} toys and differs by at most {number(audit.max_abs_diff, '.1e')}{allowed}{verdict}"
+    )
+
+
 def verdict(truth: Ordering, holds: bool | None, n: int, departures: Mapping[str, tuple[float, float]]) -> str:
     """`departures` holds the toys' value and the formula's, for each quantity in which they disagree."""
     if holds is None:
         return f"True {truth}: too few toys to tell whether the Gaussian formulas hold; run {FEW_TOYS:,} or more."
     if holds:
-        return f"True {truth}: the Gaussian formulas hold for this design, as far as {n:,} toys can tell."
-    each = (f"the {_TESTED[key]} is {value:.3g}, not {formula:.3g}" for key, (value, formula) in departures.items())
+        return (
+            f"True {truth}: the Gaussian formulas hold, to {TOLERANCES['std']:.0%} in the mean and width, "
+            f"{100 * TOLERANCES['p_success']:g} points in the success rate and {TOLERANCES['skew']:g} in the skew, "
+            f"beyond three Monte Carlo errors of {n:,} toys."
+        )
+    each = (
+        f"the {_TESTED[key]} is {value:.3g}, not {formula:.3g} within {_tolerance_text(key)}"
+        for key, (value, formula) in departures.items()
+    )
     return f"True {truth}: the Gaussian formulas do not hold, so quote the toys; {', and '.join(each)}."
 
 
@@ -65,10 +89,7 @@ def _notes(result: ToysResult) -> Iterator[str]:
         yield own.verdict or (
             f"True {truth}: the wrong ordering's tail has an effective sample size of {own.effective_sample_size:,.0f}."
         )
-        yield (
-            f"    {own.n_failed:,} of {own.n:,} fits failed. iminuit refitted {own.audit.n} toys and differs by at "
-            f"most {own.audit.max_abs_diff:.1e}{'.' if own.audit.passed else ': THE AUDIT FAILED.'}"
-        )
+        yield f"    {own.n_failed:,} of {own.n:,} fits failed. {_audit_text(own.audit)}"
     if result.threshold is not None:
         yield f"Passing the threshold means a Δχ² beyond {result.threshold:g}, as seen from that truth's Asimov value."
     if any(own.get(f"{key}_bound") for own in both(result).values() for key in _LABELS):

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.quantities import HEADLINE, expected_errors
-from nuforecast.analysis.scenario import forecasts, one_thread
+from nuforecast.analysis.quantities import HEADLINE, local_errors
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import ConfigLike, load_config, true_config
 from nuforecast.config.schema.config import DETECTOR_GROUPS, SOURCE_GROUPS, Config
 from nuforecast.model.experiment import Experiment
@@ -23,17 +24,17 @@ Variant = tuple[tuple[str, ...], tuple[str, ...]]  # the effects and the groups 
 def _effects(model: Experiment) -> Switches:
     config = model.config
     off: Switches = {name: {} for name in ("core_spread", "remote_cores", "backgrounds", "nonlinearity")}
-    for detector in model.detectors:
-        layout, own = detector.layout, detector.config
+    for data_set in model.data_sets:
+        layout, detector, name = data_set.layout, data_set.detector, data_set.span.detector
         near = layout.remote == 0
         if np.ptp(layout.baseline_km[near]) > 0:
-            off["core_spread"][detector.name] = {"baseline_spread": 0}
+            off["core_spread"][name] = {"baseline_spread": 0}
         if not near.all():
-            off["remote_cores"][detector.name] = {"cores": np.array(layout.names)[near].tolist()}
-        if own.backgrounds:
-            off["backgrounds"][detector.name] = {"backgrounds": None}
-        if own.nonlinearity.curve != "none":
-            off["nonlinearity"][detector.name] = {"nonlinearity": {"curve": "none"}}
+            off["remote_cores"][name] = {"cores": np.array(layout.names)[near].tolist()}
+        if detector.backgrounds:
+            off["backgrounds"][name] = {"backgrounds": None}
+        if detector.nonlinearity.curve != "none":
+            off["nonlinearity"][name] = {"nonlinearity": {"curve": "none"}}
     changes: Switches = {name: {"detectors": change} for name, change in off.items() if change}
     if config.cross_section != "zeroth-order":
         changes["recoil"] = {"cross_section": "zeroth-order"}
@@ -45,7 +46,7 @@ def _effects(model: Experiment) -> Switches:
 def _groups(model: Experiment) -> list[str]:
     present = {parameter.group for parameter in model.parameters}
     for detector in model.config.detectors.values():
-        present |= {"bin_to_bin"} if detector.bin_to_bin else set()
+        present |= {"bin_to_bin"} if detector.bin_to_bin or model.config.reactors.bin_to_bin else set()
         present |= {"backgrounds" for background in detector.backgrounds.values() if background.bin_to_bin}
     return [group for group in SOURCE_GROUPS + DETECTOR_GROUPS if group in present and model.config.profiles(group)]
 
@@ -62,7 +63,7 @@ def _measure(sides: list[tuple[Config, Switches]], variant: Variant) -> tuple[Va
     """`sides` is the fitted experiment, and then the true one if it differs: an effect goes from both."""
     with one_thread():
         return variant, {
-            truth: {"delta_chi2": scenario.delta_chi2()} | expected_errors(scenario)[1]
+            truth: {"delta_chi2": scenario.delta_chi2()} | local_errors(scenario).errors
             for truth, scenario in forecasts(*(_reduced(*side, variant) for side in sides)).items()
         }
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from nuforecast.analysis.measures import all_measures
+from nuforecast.analysis.measures import formulas
 from nuforecast.results.record import plain
 from nuforecast.results.records.convert import ConvertResult
 from nuforecast.studies.arguments import checked, require_finite, require_prior
@@ -16,6 +16,6 @@ def convert(delta_chi2: float, prior: float = 0.5) -> ConvertResult:
     """
     require_finite("delta_chi2", delta_chi2)
     require_prior(prior)
-    found = all_measures(delta_chi2, -1 if delta_chi2 < 0 else 1, prior)
+    found = formulas(delta_chi2, -1 if delta_chi2 < 0 else 1, prior)
     table = pd.json_normalize(plain(found) | {"prior": prior})
     return ConvertResult(**found, prior=prior, tables={"measures": table})

@@ -1,37 +1,80 @@
-"""χ² against |Δm²32|."""
+"""χ² against one parameter, with intervals and limits."""
 
+import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.curves import dm2_profile
-from nuforecast.analysis.scenario import forecasts, one_thread
+from nuforecast.analysis.curves import LEVELS, Curve, Profiler
+from nuforecast.analysis.quantities import FITTED
+from nuforecast.analysis.scenario import Scenario, forecasts
+from nuforecast.analysis.status import fitted_dm2, forecast_notes
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.config.schema.config import MIXING_PARAMETERS, Config
+from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
-from nuforecast.model.oscillator import SEARCHED
+from nuforecast.model.survival.oscillator import SEARCHED
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import sides
-from nuforecast.results.records.asimov import Profile, ProfileResult, TruthProfiles
+from nuforecast.results.records.asimov import ProfileResult, TruthProfiles
 from nuforecast.studies.arguments import checked
 
 
+def profile_table(ordering: Ordering, curve: Curve, parameter: str = SEARCHED) -> pd.DataFrame:
+    column = "abs_dm2_32_ev2" if parameter == SEARCHED else "value"
+    return pd.DataFrame({"ordering": str(ordering), column: curve.points, "chi2": curve.chi2})
+
+
+def _freed(config: Config, parameter: str) -> Config:
+    if parameter in config.fit.free or parameter not in (*MIXING_PARAMETERS, *config.oscillation.parameters):
+        return config
+    return load_config(config, {"fit.free": [*config.fit.free, parameter]})
+
+
+def _for_truth(scenario: Scenario, parameter: str) -> tuple[TruthProfiles, dict[Ordering, Curve]]:
+    index, truth = scenario.model.names.index(parameter), scenario.truth
+    profilers = {o: Profiler(scenario.likelihood, o, scenario.asimov, scenario.minima(o), index) for o in Ordering}
+    curves = {ordering: profiler.at(profiler.span()) for ordering, profiler in profilers.items()}
+    curves[truth] = profilers[truth].resolved(curves[truth], np.array(list(LEVELS.values())))
+    described = {
+        ordering: {
+            "min_chi2": profilers[ordering].least,
+            "dm2_32_ev2": fitted_dm2(scenario.model, scenario.minima(ordering).values[:1], ordering)[0],
+            "best": profilers[ordering].best,
+            "points": curve.points,
+            "chi2": curve.chi2,
+        }
+        | ({"abs_dm2_32_ev2": curve.points} if parameter == SEARCHED else {})
+        for ordering, curve in curves.items()
+    }
+    intervals = {level: curves[truth].intervals(profilers[truth].least, rise) for level, rise in LEVELS.items()}
+    return TruthProfiles.of(sides(described) | {"intervals": intervals}), curves
+
+
 @checked
-def profile(config: ConfigLike) -> ProfileResult:
-    """The Asimov χ² against |Δm²32|, for each truth and each fitted ordering."""
-    config = load_config(config)
-    if SEARCHED not in config.fit.free:
-        raise InputError(f"fit.free: a profile in |Δm²32| needs {SEARCHED} to be free")
+def profile(config: ConfigLike, parameter: str = SEARCHED) -> ProfileResult:
+    """The Asimov χ² against `parameter`, for each truth and each fitted ordering, and the intervals that follow.
+
+    It is any name that `nf.likelihood` lists, or an oscillation parameter that the config holds fixed, which is then
+    freed. `dm2_32` is the magnitude of Δm²32.
+    """
+    parameter = FITTED.get(parameter, parameter)
+    config = _freed(load_config(config), parameter)
     found, tables = {}, []
     with one_thread():
-        for truth, scenario in forecasts(config).items():
-            curves = {}
-            for ordering in Ordering:
-                minima = scenario.minima(ordering)
-                table = dm2_profile(scenario.likelihood, ordering, scenario.asimov, scenario.start, minima)
-                tables.append(table.assign(truth=str(truth))[["truth", *table]])
-                curves[ordering] = Profile(
-                    min_chi2=minima.chi2[0],
-                    dm2_32_ev2=ordering.sign * minima.values[0, 0],
-                    abs_dm2_32_ev2=tuple(table["abs_dm2_32_ev2"]),
-                    chi2=tuple(table["chi2"]),
-                )
-            found[truth] = TruthProfiles(**sides(curves))
-    return ProfileResult(**sides(found), tables={"profiles": pd.concat(tables, ignore_index=True)}, config=config)
+        scenarios = forecasts(config)
+        model = scenarios[Ordering.NORMAL].model
+        if parameter not in model.names:
+            known = dict.fromkeys([*MIXING_PARAMETERS[:4], *config.oscillation.parameters, *model.names])
+            raise InputError(f"parameter: χ² does not depend on '{parameter}'. {suggestion(parameter, known)}")
+        for truth, scenario in scenarios.items():
+            found[truth], curves = _for_truth(scenario, parameter)
+            tables += [profile_table(*item, parameter).assign(truth=str(truth)) for item in curves.items()]
+    table, fitted = pd.concat(tables, ignore_index=True), model.parameters[model.names.index(parameter)]
+    return ProfileResult(
+        **sides(found),
+        parameter=parameter,
+        bounds=(fitted.low, fitted.high),
+        tables={"profiles": table[["truth", *table.columns[:-1]]]},
+        config=config,
+        remarks=tuple(forecast_notes(list(scenarios.values()))),
+    )

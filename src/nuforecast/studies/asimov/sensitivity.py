@@ -1,16 +1,33 @@
-"""The Asimov Δχ² for each truth."""
+"""The Asimov Δχ² for each truth, and its law over repeated experiments."""
 
-from nuforecast.analysis.measures import all_measures, in_favour
-from nuforecast.analysis.scenario import forecasts, one_thread
-from nuforecast.analysis.status import external_notes, fit_status
+import pandas as pd
+
+from nuforecast.analysis.measures import Laws, chances, formulas
+from nuforecast.analysis.scenario import Scenario, forecasts
+from nuforecast.analysis.status import fit_status, forecast_notes
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import ConfigLike, load_config
-from nuforecast.inference import significance
+from nuforecast.inference.minimise.minuit import delta_chi2_of
+from nuforecast.inference.toys.law import DEVIATIONS
 from nuforecast.ordering import Ordering
-from nuforecast.results.frames import frame_of
+from nuforecast.results.frames import frame_of, stacked
 from nuforecast.results.record import sides
 from nuforecast.results.records.asimov import SensitivityResult, TruthSensitivity
-from nuforecast.results.records.shared import FitStatus, PerOrdering
 from nuforecast.studies.arguments import checked, require_prior
+
+
+def _for_truth(scenario: Scenario, laws: Laws, prior: float) -> TruthSensitivity:
+    fits = {ordering: scenario.fit(ordering) for ordering in Ordering}
+    by_formulas = formulas(delta_chi2_of(fits), scenario.truth.sign, prior)
+    return TruthSensitivity.of(
+        by_formulas
+        | chances(laws, scenario.truth, prior)
+        | {
+            "formulas": by_formulas,
+            "events": scenario.expected.sum(),
+            "fits": {ordering: fit_status(scenario.model, fit) for ordering, fit in fits.items()},
+        }
+    )
 
 
 @checked
@@ -23,24 +40,16 @@ def sensitivity(config: ConfigLike, prior: float = 0.5) -> SensitivityResult:
     require_prior(prior)
     with one_thread():
         scenarios = forecasts(config)
-        fits = {
-            truth: PerOrdering(**{str(o): FitStatus.of(fit_status(fit)) for o, fit in scenario.fits().items()})
-            for truth, scenario in scenarios.items()
-        }
-    delta_chi2 = {truth: own.inverted.chi2 - own.normal.chi2 for truth, own in fits.items()}
-    found = {}
-    for truth, scenario in scenarios.items():
-        own, other = (in_favour(delta_chi2[o], o.sign) for o in (truth, truth.other))
-        found[truth] = TruthSensitivity(
-            **all_measures(delta_chi2[truth], truth.sign, prior),
-            events=scenario.expected.sum(),
-            fits=fits[truth],
-            sigma_frequentist=float(significance.frequentist_sigma(own, other)) if other > 0 else 0.0,
-        )
+        laws = {truth: scenario.law for truth, scenario in scenarios.items()}
+        found = {truth: _for_truth(scenario, laws, prior) for truth, scenario in scenarios.items()}
+    quantiles = {
+        str(truth): pd.DataFrame({"deviation": DEVIATIONS.round(6), "in_favour": law.quantiles})
+        for truth, law in laws.items()
+    }
     return SensitivityResult(
         **sides(found),
         prior=prior,
-        tables={"measures": frame_of(found)},
+        tables={"measures": frame_of(found), "law": stacked(quantiles, "truth")},
         config=config,
-        remarks=tuple(external_notes(scenarios[Ordering.NORMAL].likelihood.model)),
+        remarks=tuple(forecast_notes(list(scenarios.values()))),
     )

@@ -6,13 +6,24 @@ from typing import Any
 import numpy as np
 
 from nuforecast.analysis.engine import Engine
-from nuforecast.analysis.quantities import HEADLINE, expected_errors
-from nuforecast.analysis.scenario import Scenario, forecasts, one_thread
-from nuforecast.config.loading.load import load_config
+from nuforecast.analysis.measures import BANDS, SIGMA_LEVELS, Laws, chances, frequentist_sigma
+from nuforecast.analysis.quantities import HEADLINE, local_errors
+from nuforecast.analysis.scenario import Scenario, forecasts
+from nuforecast.analysis.threads import one_thread
+from nuforecast.config.loading.load import varied
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import FitError, InputError
 from nuforecast.ordering import Ordering
 
+_EDGES = {band: deviation for band, deviation in BANDS.items() if deviation}
+_LAW_COLUMNS = (
+    "p_success",
+    "median_delta_chi2",
+    "width",
+    "sigma_frequentist",
+    *(f"p_reach.{level}" for level in SIGMA_LEVELS),
+    *(f"{measure}_{band}" for measure in ("in_favour", "sigma_frequentist") for band in _EDGES),
+)
 _TOY_COLUMNS = (
     "toys_mean",
     "toys_std",
@@ -21,6 +32,15 @@ _TOY_COLUMNS = (
     "toys_audit_max_abs_diff",
     "toys_audit_passed",
 )
+
+
+def _by_law(laws: Laws, truth: Ordering) -> list[float]:
+    found = chances(laws, truth)
+    found |= {f"p_reach.{level}": chance for level, chance in found["p_reach"].items()}
+    for band, deviation in _EDGES.items():
+        found[f"in_favour_{band}"] = float(laws[truth].quantile(deviation))
+        found[f"sigma_frequentist_{band}"] = frequentist_sigma(laws, truth, deviation)
+    return [found[column] for column in _LAW_COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -39,14 +59,16 @@ class Points:
     def columns(self) -> tuple[str, ...]:
         return (
             "delta_chi2",
+            *_LAW_COLUMNS,
+            "on_window_edge",
             *(f"error_{key}" for key in HEADLINE if self.precision),
             *(_TOY_COLUMNS if self.toys else ()),
         )
 
-    def _measure(self, scenario: Scenario) -> list[float]:
-        numbers = [scenario.delta_chi2()]
+    def _measure(self, scenario: Scenario, laws: Laws) -> list[float]:
+        numbers = [scenario.delta_chi2(), *_by_law(laws, scenario.truth), scenario.on_window_edge]
         if self.precision:
-            errors = expected_errors(scenario)[1]
+            errors = local_errors(scenario).errors
             numbers += [errors[key] for key in HEADLINE]
         if self.toys:
             columns, audit = Engine(scenario, self.seed).run_audited(self.toys)
@@ -68,7 +90,9 @@ class Points:
             for (key, values), i in zip(self.grid.items(), np.unravel_index(point, self.shape), strict=True)
         }
         try:
-            return [self._measure(scenario) for scenario in forecasts(load_config(self.config, changes)).values()], ""
+            scenarios = forecasts(varied(self.config, changes))
+            laws = {truth: scenario.law for truth, scenario in scenarios.items()}
+            return [self._measure(scenario, laws) for scenario in scenarios.values()], ""
         except (InputError, FitError, np.linalg.LinAlgError) as error:
             return [[np.nan] * len(self.columns)] * len(Ordering), str(error)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nuforecast.analysis.measures import measures
+from nuforecast.analysis.measures import asimov_measures
 from nuforecast.config.loading.load import ConfigLike, load_config, resolved_value
 from nuforecast.errors import InputError
 from nuforecast.ordering import Ordering
@@ -52,8 +52,8 @@ def scan(
         axis.name: pd.Series(list(map(_cell, axis.values))).take(at).array
         for axis, at in zip(axes, positions, strict=True)
     }
-    found = measures(computed["delta_chi2"].to_numpy(), np.where(computed["truth"] == "normal", 1, -1))
-    extras = {name: computed[name] for name in job.columns[1:]}
+    found = asimov_measures(computed["delta_chi2"].to_numpy(), np.where(computed["truth"] == "normal", 1, -1))
+    extras = {name: computed[name] for name in job.columns[1:]} | {"on_window_edge": computed["on_window_edge"] == 1}
     failed = computed["failure"] != ""
     table = pd.DataFrame(
         keys | {"truth": computed["truth"]} | found | extras | {"failed": failed, "failure": computed["failure"]}

@@ -1,5 +1,7 @@
 """A map of sensitivity around the reactors, and the best places on it for a detector."""
 
+import json
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,11 +9,12 @@ import pandas as pd
 from scipy.ndimage import maximum_filter
 from scipy.optimize import minimize
 
-from nuforecast.analysis.measures import measures
-from nuforecast.analysis.scenario import forecasts, one_thread
+from nuforecast.analysis.measures import asimov_measures
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.threads import one_thread
 from nuforecast.arrays import Array
 from nuforecast.config.loading.load import ConfigLike, load_config
-from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.config import DETECTOR_GROUPS, Config
 from nuforecast.config.suggest import suggestion
 from nuforecast.errors import FitError, InputError
 from nuforecast.model.source import layout
@@ -44,10 +47,21 @@ def _movable(config: Config, detector: str | None, add: str | None) -> tuple[Con
     if add in config.detectors:
         raise InputError(f"there is already a detector '{add}'; choose another name to add")
     first = next(core for core in config.reactors.cores.values() if core.place)
-    own = config.to_dict(only_given=True)["detectors"][name] | {"baselines_km": None, "mean_baseline_km": None}
+    moving = config.to_dict(only_given=True)["detectors"][name] | {"baselines_km": None, "mean_baseline_km": None}
     if add or not config.detectors[name].place:
-        own |= {key: getattr(first, key) for key in _COORDINATES}  # any place will do, as the map moves it
-    return load_config(config, {"detectors": {add or name: own}}), add or name
+        moving |= {key: getattr(first, key) for key in _COORDINATES}  # any place will do, as the map moves it
+    # A copy has the same errors, not new ones that would average out against the original's.
+    shared = {
+        group: [*(config.sharing(group) or [name]), add]
+        for group in DETECTOR_GROUPS
+        if add and name in (config.sharing(group) or [name])
+    }
+    return load_config(config, {"detectors": {add or name: moving}, "shared": shared}), add or name
+
+
+def _sharing_note(config: Config, copy: str) -> Iterator[str]:
+    shared = {group: list(config.sharing(group)) for group in config.shared if copy in config.sharing(group)}
+    yield f"{copy} shares its original's systematics. To rebuild a site's config, give it shared: {json.dumps(shared)}."
 
 
 def _around_cores(config: Config, name: str) -> tuple[Range, Range]:
@@ -67,7 +81,7 @@ def _climb(config: Config, name: str, bounds: list[Range], start: Array) -> Site
 
     def loss(place: Array) -> float:
         try:
-            return -forecasts(placed(place))[Ordering.NORMAL].delta_chi2()
+            return -forecasts(placed(place), truths=[Ordering.NORMAL])[Ordering.NORMAL].delta_chi2()
         except (InputError, FitError):
             return 0.0
 
@@ -81,14 +95,17 @@ def _climb(config: Config, name: str, bounds: list[Range], start: Array) -> Site
     with one_thread():
         place = minimize(loss, start, method="Nelder-Mead", bounds=bounds, options=options).x
         best = placed(place)
-        delta_chi2 = {truth: scenario.delta_chi2() for truth, scenario in forecasts(best).items()}
+        scenarios = forecasts(best)
+        delta_chi2 = {truth: scenario.delta_chi2() for truth, scenario in scenarios.items()}
+        success = {f"p_success_{truth}": float(each.law.chance_above(0)) for truth, each in scenarios.items()}
     return Site(
         latitude_deg=place[0],
         longitude_deg=place[1],
         nearest_core_km=layout(best, name).baseline_km.min(),
         delta_chi2_normal=delta_chi2[Ordering.NORMAL],
         delta_chi2_inverted=delta_chi2[Ordering.INVERTED],
-        sigma_median_normal=float(measures(delta_chi2[Ordering.NORMAL], 1)["sigma_median"]),
+        sigma_median_normal=float(asimov_measures(delta_chi2[Ordering.NORMAL], 1)["sigma_median"]),
+        **success,
     )
 
 
@@ -143,7 +160,8 @@ def site(
 ) -> SiteResult:
     """Move `detector` (by default the largest) over a grid of `points` × `points` places, and rank the best.
 
-    `add` names a copy of it to move instead, while it stays. Cores without coordinates keep their `baseline_km`.
+    `add` names a copy of it to move instead, while it stays and shares its systematics with it.
+    Cores without coordinates keep their `baseline_km`.
     """
     original = load_config(config)
     require_whole("points", points, 3, 1000)
@@ -176,4 +194,5 @@ def site(
         unplaced_cores=tuple(core for core in config.cores_seen(name) if not config.reactors.cores[core].place),
         tables=tables,
         config=original,
+        remarks=tuple(_sharing_note(config, name)) if add else (),
     )

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, minimize_scalar
 
-from nuforecast.analysis.measures import in_favour, measures
-from nuforecast.analysis.quantities import HEADLINE, QUANTITIES, expected_errors
-from nuforecast.analysis.scenario import Scenario, forecasts, one_thread
+from nuforecast.analysis.measures import asimov_measures, frequentist_sigma, in_favour
+from nuforecast.analysis.quantities import HEADLINE, QUANTITIES, local_errors, spreads
+from nuforecast.analysis.scenario import forecasts
+from nuforecast.analysis.threads import one_thread
 from nuforecast.arrays import Array
-from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.config.loading.load import ConfigLike, load_config, varied
 from nuforecast.config.schema.config import Config
 from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
@@ -28,11 +28,14 @@ GOALS = {
     "sigma_median_two_sided": "median Bayesian σ, two-sided",
     "sqrt_delta_chi2": "√Δχ², the frequentist σ",
     "delta_chi2": "|Δχ²|",
-    "p_success": "probability of success (Eq. 9)",
+    "p_success": "probability of success",
     "p_median": "median probability (Eq. 11)",
-    "p_reach": "chance of {sigma:g} Bayesian σ (Eq. 16)",
-    **{f"error_{key}": f"error on {QUANTITIES[key][0]}" for key in HEADLINE},
+    "p_reach": "chance of {sigma:g} Bayesian σ",
+    "sigma_frequentist": "median frequentist σ, one-sided",
+    **{f"error_{key}": f"local error on {QUANTITIES[key][0]}" for key in HEADLINE},
+    **{f"spread_{key}": f"spread of global fits of {QUANTITIES[key][0]}" for key in HEADLINE},
 }
+_SIZES = ("error_", "spread_")  # the goals in which less is better
 _USUAL_RANGES = {"years": (0.01, 1000.0), "mean_baseline_km": (5.0, 150.0), "a": (0.005, 0.1), "scale": (0.2, 4.0)}
 _GRID_POINTS = 25
 
@@ -54,15 +57,21 @@ def _default_range(config: Config, key: str) -> tuple[float, float]:
     return max([now / 100, *(rule.ge for rule in rules if hasattr(rule, "ge"))]), high
 
 
-def _measure(scenario: Scenario, goal: str, sigma: float) -> tuple[float, float]:
+def _measure(config: Config, truth: Ordering, goal: str, sigma: float) -> tuple[float, float]:
     """The goal's measure, and a merit that rises with it in worth but, unlike a probability, never saturates."""
-    if goal.startswith("error_"):
-        error = expected_errors(scenario)[1][goal.removeprefix("error_")]
-        return error, -error if np.isfinite(error) else -1.0
-    delta_chi2 = scenario.delta_chi2()
-    favour = float(in_favour(delta_chi2, scenario.truth.sign))
-    own: dict[str, Any] = {"delta_chi2": favour, "p_reach": significance.p_reach(favour, sigma)}
-    return float((measures(delta_chi2, scenario.truth.sign) | own)[goal]), favour
+    if goal == "sigma_frequentist":
+        found = frequentist_sigma({each: scenario.law for each, scenario in forecasts(config).items()}, truth)
+        return found, found
+    scenario = forecasts(config, truths=[truth])[truth]
+    if goal.startswith(_SIZES):
+        kind, _, key = goal.partition("_")
+        size = (local_errors(scenario).errors if kind == "error" else spreads(scenario)[0])[key]
+        return size, -size if np.isfinite(size) else -1.0
+    if goal in ("p_success", "p_reach"):
+        threshold = significance.delta_chi2_for(sigma) if goal == "p_reach" else 0
+        return float(scenario.law.chance_above(threshold)), -float(scenario.law.deviation(threshold))
+    favour = float(in_favour(scenario.delta_chi2(), truth.sign))
+    return float((asimov_measures(scenario.delta_chi2(), truth.sign) | {"delta_chi2": favour})[goal]), favour
 
 
 def _best(merit: Callable[[float], float], grid: Array) -> float:
@@ -74,7 +83,7 @@ def _best(merit: Callable[[float], float], grid: Array) -> float:
 
 def _crossings(excess: Callable[[float], float], grid: Array) -> list[float]:
     met = np.array([excess(value) >= 0 for value in grid])
-    return [brentq(excess, *grid[i : i + 2], xtol=1e-7 * (grid[i + 1] - grid[i])) for i in np.flatnonzero(np.diff(met))]
+    return [brentq(excess, *grid[i : i + 2], xtol=1e-5 * (grid[i + 1] - grid[i])) for i in np.flatnonzero(np.diff(met))]
 
 
 def _solve_one(
@@ -123,7 +132,7 @@ def solve(
         )
     if not 0 <= sigma < 100:
         raise InputError(f"sigma: got {sigma:g}; allowed: 0 to 100")
-    if goal.startswith("error_") and (needed := QUANTITIES[goal.removeprefix("error_")][1]) not in config.fit.free:
+    if goal.startswith(_SIZES) and (needed := QUANTITIES[goal.partition("_")[2]][1]) not in config.fit.free:
         raise InputError(f"the goal {goal} needs {needed} in fit.free")
     name, key = key, full_key(key, config)
     if not any(kind is float for kind, _ in key_types(key)):
@@ -137,11 +146,9 @@ def solve(
 
     found, curves = {}, []
     for truth in Ordering:
-        at = cache(
-            lambda value, truth=truth: _measure(forecasts(load_config(config, {key: float(value)}))[truth], goal, sigma)
-        )
+        at = cache(lambda value, truth=truth: _measure(varied(config, {key: float(value)}), truth, goal, sigma))
         with one_thread():
-            own = found[truth] = _solve_one(at, grid, target, goal.startswith("error_"))
+            own = found[truth] = _solve_one(at, grid, target, goal.startswith(_SIZES))
         values = np.union1d(grid, [*own.solutions, own.get("best_value", low)])
         curves.append(pd.DataFrame({"truth": str(truth), name: values, goal: [at(value)[0] for value in values]}))
     return SolveResult(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.analysis.engine import Job
-from nuforecast.analysis.scenario import one_thread
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import stored_config
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
@@ -25,9 +25,7 @@ _WEIGHT_TOLERANCE = 0.01
 
 
 def job_for(config: Config, settings: dict[str, Any]) -> Job:
-    return Job(
-        config.model_dump_json(), settings["seed"], Ensemble(settings["ensemble"]), tuple(settings["thresholds"])
-    )
+    return Job(config, settings["seed"], Ensemble(settings["ensemble"]), tuple(settings["thresholds"]))
 
 
 @dataclass(frozen=True)

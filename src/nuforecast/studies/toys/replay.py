@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from nuforecast.analysis.scenario import one_thread
 from nuforecast.analysis.status import fit_status
+from nuforecast.analysis.threads import one_thread
 from nuforecast.inference.minimise.minuit import delta_chi2_of
 from nuforecast.ordering import Ordering
 from nuforecast.results.files import PathLike
@@ -23,19 +23,19 @@ def replay(folder: PathLike, index: int, truth: str = "normal", seed: int | None
     with one_thread():
         engine = job.engine(ordering)
         data, fits = engine.toy(index), engine.replay(index)
-    likelihood = engine.scenario.likelihood
-    config, names = likelihood.model.config, likelihood.model.names
+    likelihood, model = engine.scenario.likelihood, engine.scenario.model
+    config, names = model.config, model.names
     constraints = [
         *(names[i] for i in likelihood.priors),
-        *(f"external.{name}" for name in likelihood.model.oscillator.externals),
+        *(f"external.{name}" for name in model.oscillator.externals),
     ]
     found = {
-        o: ToyFit.of(fit_status(fit) | {"parameters": dict(zip(names, fit.values, strict=True))})
+        o: ToyFit.of(fit_status(model, fit) | {"parameters": dict(zip(names, fit.values, strict=True))})
         for o, fit in fits.items()
     }
     tables = {
         "fits": frame_of(found, "ordering"),
-        "spectrum": fitted_spectra(fits, data.counts[0]),
+        "spectrum": fitted_spectra(model, fits, data.counts[0]),
         "centres": pd.DataFrame({"constraint": constraints, "shift": data.shifts[0]}),
     }
     return ReplayResult(

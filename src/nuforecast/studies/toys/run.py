@@ -1,11 +1,12 @@
 """Toy experiments: running, resuming and sharding them."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from nuforecast.analysis.engine import MIN_AUDIT, Job, audit_summary, audited, scenarios_of
+from nuforecast.analysis.audit import MIN_AUDIT, audit_summary, audited
+from nuforecast.analysis.engine import Job
+from nuforecast.analysis.status import forecast_notes
 from nuforecast.config import limits
 from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.config.schema.config import Config
@@ -14,11 +15,11 @@ from nuforecast.errors import InputError
 from nuforecast.inference.minimise.single import is_single
 from nuforecast.inference.toys.sampling import BLOCK, Ensemble
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike
+from nuforecast.results.records.toys import ToysResult
 from nuforecast.runs import store
 from nuforecast.runs.workers import Workers, WorkersLike
-from nuforecast.studies.arguments import require_finite, require_toys, require_whole
+from nuforecast.studies.arguments import checked, require_finite, require_toys, require_whole
 from nuforecast.studies.toys.batches import NOT_REPRODUCED, Batch, job_for, reproduce
 from nuforecast.studies.toys.summary import Sample, summarise
 
@@ -31,7 +32,7 @@ _NO_AUDIT = {"n": 0, "max_abs_diff": np.nan, "mean_diff": np.nan, "share_within_
 
 def _blocks_per_task(job: Job) -> int:
     """About a third of a second of work: little to lose, and long beside the cost of handing it out."""
-    likelihood = scenarios_of(job.config_json)[Ordering.NORMAL].likelihood
+    likelihood = job.scenario().likelihood
     return 100 if is_single(likelihood) else max(1, 100 // (len(likelihood.step) + 5))
 
 
@@ -73,7 +74,7 @@ def audit_toys(
             tasks += [(truth, part) for part in np.array_split(chosen, -(-len(chosen) // _AUDITS_PER_TASK))]
         for truth, indices, reference in workers.run(job.references, tasks, "Audit"):
             differences[truth] += list(collected[truth].columns["delta_chi2"][indices] - reference)
-    single = is_single(scenarios_of(job.config_json)[Ordering.NORMAL].likelihood)
+    single = is_single(job.scenario().likelihood)
     return {truth: audit_summary(np.sort(own), single) for truth, own in differences.items()}
 
 
@@ -84,18 +85,21 @@ def summarise_runs(
     threshold: float | None,
     audit: int | None,
     workers: Workers,
-) -> Result:
+    remarks: tuple[str, ...] = (),
+) -> ToysResult:
     """`audit` is None for toys that cannot be drawn again, and so cannot be refitted."""
     audits = dict.fromkeys(Ordering, _NO_AUDIT) if audit is None else audit_toys(runs, audit, workers)
     samples = {
         truth: Sample.joined([own[truth].sample() for own in runs.values() if truth in own]) for truth in Ordering
     }
-    result = summarise(config, settings, samples, next(iter(runs)).asimov(), audits, threshold)
-    note = (
-        f"These are {NOT_REPRODUCED}. They are summarised as stored, beside today's Asimov values, and cannot be "
-        "audited, extended or replayed."
-    )
-    return replace(result, notes=(*result.notes, note)) if audit is None else result
+    job = next(iter(runs))
+    asimov, remarks = job.asimov(), (*forecast_notes([job.scenario(truth) for truth in Ordering]), *remarks)
+    if audit is None:
+        remarks += (
+            f"These are {NOT_REPRODUCED}. They are summarised as stored, beside today's Asimov values, and cannot be "
+            "audited, extended or replayed.",
+        )
+    return summarise(config, settings, samples, asimov, audits, threshold, remarks)
 
 
 def _resume(stored: store.Store, batches: list[Batch], collected: dict[Ordering, Collected], workers: Workers) -> bool:
@@ -136,6 +140,7 @@ def _wanted(n: int, shard: tuple[int, int]) -> Any:
     return np.repeat(np.arange(-(-n // BLOCK)) % shards == number - 1, BLOCK)[:n]
 
 
+@checked
 def toys(
     config: ConfigLike,
     n: int = 10_000,
@@ -149,7 +154,7 @@ def toys(
     shard: tuple[int, int] = (1, 1),
     overwrite: bool = False,
     workers: WorkersLike = None,
-) -> Result:
+) -> ToysResult:
     """Draw and fit `n` experiments for each truth.
 
     `ensemble` is "fixed-truth" or "drawn-truth". `threshold` is a Δχ², with its sign, whose tail probability is

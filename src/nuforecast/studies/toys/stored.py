@@ -1,22 +1,23 @@
 """Stored toys: merging them, and finding one."""
 
 import filecmp
+import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nuforecast.analysis.engine import MIN_AUDIT, Job
+from nuforecast.analysis.audit import MIN_AUDIT
+from nuforecast.analysis.engine import Job
 from nuforecast.config.loading.load import stored_config
 from nuforecast.errors import InputError
 from nuforecast.ordering import Ordering
-from nuforecast.results.base import Result
 from nuforecast.results.files import PathLike
+from nuforecast.results.records.toys import ToysResult
 from nuforecast.runs import parts, store
 from nuforecast.runs.workers import Workers, WorkersLike
-from nuforecast.studies.arguments import require_finite
+from nuforecast.studies.arguments import checked, require_finite
 from nuforecast.studies.toys.batches import NOT_REPRODUCED, Batch, job_for, reproduce
 from nuforecast.studies.toys.run import FOLDER, Collected, summarise_runs
 
@@ -85,20 +86,21 @@ def _collect(batches: Sequence[Batch], size: int, weighted: bool) -> dict[Orderi
     return collected
 
 
+@checked
 def merge(
-    folders: Sequence[PathLike],
+    folders: PathLike | Sequence[PathLike],
     out: PathLike | None = None,
     *,
     threshold: float | None = None,
     audit: int = MIN_AUDIT,
     overwrite: bool = False,
     workers: WorkersLike = None,
-) -> Result:
+) -> ToysResult:
     """Summarise stored shards, or runs with different seeds, as one run.
 
     With `out`, also copy their toys there. Other toys in `out` are refused, or with `overwrite` deleted.
     """
-    folders, workers = [folders] if isinstance(folders, str | Path) else list(folders), Workers.of(workers)
+    folders, workers = [folders] if isinstance(folders, str | os.PathLike) else list(folders), Workers.of(workers)
     if not folders:
         raise InputError("there are no folders to merge")
     require_finite("threshold", threshold)
@@ -124,11 +126,12 @@ def merge(
     if threshold is None:  # weighted toys remember theirs
         threshold = max(settings["thresholds"], key=abs, default=0) or None
     seeds = {"seed": list(sizes)} if len(sizes) > 1 else {}
-    result = summarise_runs(config, settings | seeds, runs, threshold, audit if reproduced else None, workers)
     found = sum(int(own.wanted.sum()) for collected in runs.values() for own in collected.values())
     gaps = len(Ordering) * sum(sizes.values()) - found
     note = f"At least {gaps:,} toys of the run are not among these: a shard is missing or unfinished."
-    return replace(result, notes=(*result.notes, note)) if gaps else result
+    return summarise_runs(
+        config, settings | seeds, runs, threshold, audit if reproduced else None, workers, (note,) if gaps else ()
+    )
 
 
 def find_toy(folder: PathLike, index: int, ordering: Ordering, seed: int | None) -> tuple[Job, float]:

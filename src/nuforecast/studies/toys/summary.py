@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from nuforecast.analysis.measures import SIGMA_LEVELS, in_favour
+from nuforecast.analysis.measures import BANDS, SIGMA_LEVELS, in_favour
 from nuforecast.arrays import Array, Mask
 from nuforecast.config.schema.config import Config
 from nuforecast.inference import significance
@@ -17,11 +17,8 @@ from nuforecast.inference.toys.estimates import Estimate
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import sides
 from nuforecast.results.records.shared import Audit
-from nuforecast.results.records.toys import BANDS, FEW_TOYS, Distribution, ToysResult, TruthToys
+from nuforecast.results.records.toys import FEW_TOYS, TOLERANCES, Distribution, ToysResult, TruthToys
 from nuforecast.results.text.toys import verdict
-
-# The formulas hold if the toys are within these of them, beyond three Monte Carlo errors.
-_TOLERANCES = {"mean": 0.05, "std": 0.05, "p_success": 0.005, "skew": 0.2}
 
 Compared = dict[str, tuple[Estimate, Any]]
 
@@ -91,7 +88,7 @@ def _weighted_estimates(sample: Sample, asimov: float, wrong: tuple[Estimate, fl
 
 def _verdict(truth: Ordering, found: Compared, n: int) -> tuple[bool | None, str]:
     departures = {}
-    for key, tolerance in _TOLERANCES.items():
+    for key, tolerance in TOLERANCES.items():
         estimate, formula = found[key]
         scale = abs(formula) if key in ("mean", "std") else 1
         if abs(estimate.value - formula) > tolerance * scale + 3 * estimate.error:
@@ -173,6 +170,7 @@ def summarise(
     asimov: dict[Ordering, float],
     audits: dict[Ordering, dict[str, Any]],
     threshold: float | None,
+    remarks: tuple[str, ...],
 ) -> ToysResult:
     records, rows = {}, []
     for truth, found, facts in _compare(samples, asimov, threshold):
@@ -200,4 +198,5 @@ def summarise(
         audit_passed=all(own.audit.passed for own in records.values()),
         tables=tables,
         config=config,
+        remarks=remarks,
     )
