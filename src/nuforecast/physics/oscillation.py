@@ -50,8 +50,8 @@ class Mixing:
         )
 
 
-def terms(mixing: Mixing, energy_mev: Array) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
-    """Amplitudes A and splittings Δm² (eV²) of P = 1 − Σ A (1 − cos(Δm² L / 2E)), for the pairs 21, 31, 32.
+def eigenstates(mixing: Mixing, energy_mev: Array) -> tuple[list[Real], list[Real]]:
+    """Each state's share of the electron flavour, |Uei|², and its m² above the first state's, in eV².
 
     Matter enters through the two rotations of Denton, Minakata and Parke (arXiv:1604.08167), which are exact in
     vacuum and good to 1e-6 in the crust.
@@ -68,8 +68,13 @@ def terms(mixing: Mixing, energy_mev: Array) -> tuple[tuple[Array, ...], tuple[A
     s12 = (1 - (solar * cos12 - potential12) / dm21) / 2
     dm31 = mixing.dm2_31_ev2 + potential - 1.5 * potential12 + (dm21 - solar) / 2
 
-    first, second = (1 - s13) * (1 - s12), (1 - s13) * s12
-    return (2 * first * second, 2 * first * s13, 2 * second * s13), (dm21, dm31, dm31 - dm21)
+    return [(1 - s13) * (1 - s12), (1 - s13) * s12, s13], [0.0, dm21, dm31]
+
+
+def terms(mixing: Mixing, energy_mev: Array) -> tuple[tuple[Real, ...], tuple[Real, ...]]:
+    """Amplitudes A and splittings Δm² (eV²) of P = 1 − Σ A (1 − cos(Δm² L / 2E)), for the pairs 21, 31, 32."""
+    (first, second, third), (_, dm21, dm31) = eigenstates(mixing, energy_mev)
+    return (2 * first * second, 2 * first * third, 2 * second * third), (dm21, dm31, dm31 - dm21)
 
 
 def three_flavour(energy_mev: Array, baseline_km: Real, mixing: Mixing) -> Array:

@@ -73,7 +73,8 @@ def _bands(rows: pd.DataFrame, band: str) -> tuple[Array, Array]:
         (each[Ordering.NORMAL].quantile(BANDS[band]), frequentist_sigma(each, Ordering.NORMAL, BANDS[band]))
         for each in laws
     ]
-    return tuple(np.transpose(edges))
+    delta_chi2, frequentist = np.array(edges, dtype=float).T
+    return delta_chi2, frequentist
 
 
 def _time_table(dossier: Dossier) -> pd.DataFrame:

@@ -136,7 +136,7 @@ class Chi2:
             return confirmed(self._model, likelihood, ordering, self._data, minima).values.copy()
 
     def __repr__(self) -> str:
-        return f"<χ² of {self.config.name}, {self.ordering} ordering: {len(self.names)} parameters, {len(self.counts)} bins>"
+        return f"<χ² of {self.config.name}, {self.ordering} ordering, in {len(self.names)} parameters>"
 
 
 @checked

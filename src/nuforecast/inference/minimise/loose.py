@@ -4,14 +4,9 @@ import numpy as np
 
 from nuforecast.arrays import Array, Mask
 from nuforecast.inference.likelihood.chi2 import Likelihood
-from nuforecast.inference.minimise.descent import Minima
-from nuforecast.inference.protocol import Accuracy
-from nuforecast.ordering import Ordering
 
 _LINEAR_STEPS = 1.5  # a curved parameter known no better than this leaves the range in which χ² is a parabola
-_STARTS = 32
-_SCATTER_SIGMA = 1.0
-_RIVAL_CHI2, _MOST_RIVALS = 4.0, 4
+_NODES_PER_START = 5  # about half of the fastest wiggle
 
 
 def loose(likelihood: Likelihood, information: Array) -> Mask:
@@ -19,20 +14,12 @@ def loose(likelihood: Likelihood, information: Array) -> Mask:
     return likelihood.each("curved") & (errors > _LINEAR_STEPS * likelihood.step)
 
 
-def scattered_starts(
-    likelihood: Likelihood, ordering: Ordering, minima: Minima, information: Array, rng: np.random.Generator
-) -> Array:
-    """Points about the best minima, spread like the errors; none if no parameter is loose, or nothing can be gained."""
-    if not loose(likelihood, information[len(information) // 2]).any() or abs(minima.chi2[0]) < 1e-3:
-        return minima.values[:0]
-    rivals = minima.values[minima.chi2 < minima.chi2[0] + _RIVAL_CHI2][:_MOST_RIVALS]
-    # A range counts as a measurement of half its size, so that the points stay inside it.
-    within_range = np.diag(1 / np.minimum((likelihood.high - likelihood.low) / 2, 30 * likelihood.step) ** 2)
-    starts = []
-    for values, matrix in zip(rivals, likelihood.information(rivals, ordering, Accuracy.FAST), strict=True):
-        spread = np.linalg.cholesky(
-            likelihood.inverse(matrix + within_range) / np.outer(likelihood.step, likelihood.step)
-        )
-        moves = rng.standard_normal((_STARTS // len(rivals) // 2, len(values))) @ spread.T * likelihood.step
-        starts += [values + _SCATTER_SIGMA * moves, values - _SCATTER_SIGMA * moves]
-    return np.vstack(starts)
+def has_loose_phase(likelihood: Likelihood, information: Array) -> bool:
+    """Then a linear estimate can slide the wiggles anywhere, and takes many basins for one."""
+    return bool((loose(likelihood, information) & likelihood.each("shifts_phase")).any())
+
+
+def starts_across(likelihood: Likelihood, values: Array) -> Array:
+    """`values`, with the searched parameter at least once in every basin."""
+    nodes = likelihood.model.nodes[_NODES_PER_START // 2 :: _NODES_PER_START]
+    return np.where(np.arange(len(values)) == likelihood.model.searched, nodes[:, None], values)

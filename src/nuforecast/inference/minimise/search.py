@@ -5,7 +5,7 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima, descend, fits_per_batch, minima_of
-from nuforecast.inference.minimise.loose import scattered_starts
+from nuforecast.inference.minimise.loose import has_loose_phase, starts_across
 from nuforecast.inference.minimise.surface import Candidates, Surface
 from nuforecast.inference.protocol import Accuracy, batches
 from nuforecast.ordering import Ordering
@@ -13,8 +13,7 @@ from nuforecast.ordering import Ordering
 WIDE_MARGIN = 15.0
 _NEVER_WINS = 60.0  # beyond the margin, in the linear estimate
 _POOR_ESTIMATE = 2.0  # in χ²
-_GAIN = 0.005  # in χ²: a round of scattered starts that gains less is the last
-_MOST_ROUNDS = 4
+_ROUGH_TOLERANCE = 2e-3
 _TIE, _MOST_POLISHED, _EXACT_TOLERANCE = 0.05, 3, 1e-6
 
 
@@ -73,14 +72,11 @@ def find_minima(surface: Surface, data: Data, margin: float = WIDE_MARGIN) -> Mi
         minima = Minima.of(
             minima, search(surface_at(likelihood, ordering, minima.values[0]), data, margin, FINE_TOLERANCE)
         )
-    rng = np.random.default_rng(0)
-    for _ in range(_MOST_ROUNDS):
-        starts = scattered_starts(likelihood, ordering, distinct(likelihood, minima), surface.information, rng)
-        if not len(starts):
-            break
-        before, minima = minima.chi2[0], Minima.of(minima, minima_of(descend(likelihood, ordering, data, starts)))
-        if minima.chi2[0] > before - _GAIN:
-            break
+    if likelihood.model.searched is not None and has_loose_phase(
+        likelihood, surface.information[found.matrix[found.chi2.argmin()]]
+    ):
+        starts = starts_across(likelihood, surface.points[0])
+        minima = Minima.of(minima, minima_of(descend(likelihood, ordering, data, starts, _ROUGH_TOLERANCE)))
     return _polished(likelihood, ordering, data, distinct(likelihood, minima))
 
 

@@ -78,7 +78,7 @@ def _tables(result: FitResult) -> Iterator[pd.DataFrame]:
             lines[f"    Minos, {symbol}"] = partial(_minos_text, key=key)
     lines |= {name: partial(_model_parameter_text, name=name) for name in result.normal.model_parameters or ()}
     if any(fit.better_outside for fit in columns.values()):
-        lines["A BETTER MINIMUM OUTSIDE THE WINDOW"] = _outside_text
+        lines["A better minimum outside the window"] = _outside_text
     lines |= {
         "χ² / degrees of freedom": lambda own: f"{own.chi2:.2f} / {own.ndf}",
         "Goodness of fit, from the χ² law": lambda own: number(own.p_goodness_of_fit, ".2g"),
