@@ -231,7 +231,7 @@ def coverage(toys: int = 1000) -> Iterator[Row]:
     scenario = forecasts(nf.load_config("juno-59-days"))[nf.Ordering.NORMAL]
     likelihood, engine, truth = scenario.likelihood, Engine(scenario, seed=1), scenario.truth
     surface = Surface(likelihood, truth, scenario.start, scenario.expected, each_node=True)
-    index = {likelihood.model.names.index(name): name for name in ("dm2_21", "sin2_theta12")}
+    index = {scenario.model.names.index(name): name for name in ("dm2_21", "sin2_theta12")}
     covered: dict[str, list[bool]] = {}
     for data in map(engine.toy, range(toys)):
         best = confirmed(likelihood, truth, data, find_minima(surface, data), errors=True)
@@ -297,7 +297,7 @@ def first_data(published: Path) -> Iterator[str]:
 
 def background_shapes(published: Path) -> Iterator[str]:
     config = nf.load_config("juno-2022", {"exposure": {"years": 1, "live_days_per_year": 1}})
-    ours, centres = Experiment(config).detectors[0].backgrounds, np.arange(0.81, 9, 0.02)
+    ours, centres = Experiment(config).data_sets[0].backgrounds, np.arange(0.81, 9, 0.02)
     rows = []
     for name, file in {
         "geoneutrinos": "geoneutrino_background",
@@ -316,7 +316,7 @@ def background_shapes(published: Path) -> Iterator[str]:
             [name, f"{energy.min():.1f} to {energy.max():.1f}", f"{mine.sum() / theirs.sum():.2f}", f"{misplaced:.1%}"]
         )
     release = pd.read_csv(published / "juno-59-days" / "fig3_panel_a_data.csv", comment="#")
-    ours = Experiment(nf.load_config("juno-59-days")).detectors[0].backgrounds
+    ours = Experiment(nf.load_config("juno-59-days")).data_sets[0].backgrounds
     for name, column in {"bipo214": "Npred_Bipo", "li9_he8": "Npred_9Li8He", "geoneutrinos": "Npred_Geonu"}.items():
         theirs = release[column] * release["Ewid"]
         rows.append(

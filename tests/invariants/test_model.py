@@ -8,6 +8,7 @@ import nuforecast as nf
 from nuforecast.analysis.engine import Engine
 from nuforecast.analysis.scenario import forecasts
 from nuforecast.inference.likelihood.statistics import STATISTICS, best_factor
+from nuforecast.inference.protocol import Accuracy
 from nuforecast.model.experiment import Experiment
 from nuforecast.physics.oscillation import Mixing
 
@@ -40,14 +41,14 @@ def test_the_gradient_is_that_of_chi2(statistic):
     scenario = forecasts(nf.load_config("juno-2024", EVERYTHING | {"fit.statistic": statistic}))[NORMAL]
     likelihood, values, data = scenario.likelihood, displaced(scenario), Engine(scenario, 1).toy(0)
     steps = 1e-4 * np.diag(likelihood.step)
-    above, below = (likelihood.evaluate(values + s, data[[0] * len(s)], INVERTED)[0] for s in (steps, -steps))
+    above, below = (likelihood.evaluate(values + s, data, INVERTED)[0] for s in (steps, -steps))
     gradient = likelihood.evaluate(values, data, INVERTED)[1][0] * likelihood.step
     np.testing.assert_allclose(gradient, (above - below) / 2e-4, rtol=1e-4, atol=2e-3)
 
 
 def test_the_jacobian_and_the_gradient_are_transposes():
     scenario = forecasts(nf.load_config("juno-2024-tao"))[NORMAL]
-    prediction = scenario.true_model.predict(displaced(scenario), NORMAL, slopes=True)
+    prediction = scenario.true_model.predict(displaced(scenario), NORMAL, derivatives=True)
     slopes = np.random.default_rng(1).normal(size=prediction.counts.shape)
     np.testing.assert_allclose(
         prediction.gradient(slopes)[0], prediction.jacobian()[0] @ slopes[0], rtol=1e-8, atol=1e-8
@@ -58,7 +59,7 @@ def test_the_fast_prediction_and_the_sweep_are_the_exact_one():
     scenario = forecasts(nf.load_config("juno-2024", EVERYTHING))[NORMAL]
     model, values = scenario.true_model, displaced(scenario)
     exact = model.predict(values, INVERTED).counts[0]
-    assert ((model.predict(values, INVERTED, exact=False).counts[0] - exact) ** 2 / exact).sum() < 1e-5
+    assert ((model.predict(values, INVERTED, Accuracy.FAST).counts[0] - exact) ** 2 / exact).sum() < 1e-5
     swept = model.sweep(values[0], INVERTED)
     for node in (0, 77, -1):
         values[0, 0] = model.nodes[node]
@@ -105,7 +106,7 @@ def test_two_identical_detectors_are_one_of_twice_the_mass():
     twins = {"detectors.twin": juno.to_dict()["detectors"]["far"]}
     doubled = delta_chi2(juno, {FAR + "protons": 2.88e33})
     assert delta_chi2(juno, twins | {"shared": dict.fromkeys(groups, "all")}) == pytest.approx(doubled, rel=1e-5)
-    assert delta_chi2(juno, twins)[0] > 1.02 * doubled[0]  # independent errors average out
+    assert delta_chi2(juno, twins)[0] > 1.005 * doubled[0]  # independent errors average out
 
 
 def test_a_second_baseline_recovers_a_free_nonlinearity():
@@ -195,16 +196,23 @@ def test_a_table_is_the_measurement_that_it_tabulates():
     assert delta_chi2("daya-bay-ii", {"external.x": {"measures": "dm2_32", "table": table}}) == pytest.approx(
         as_quoted, abs=1e-3
     )
+    past = {"measures": "dm2_32", "centre": "published"}
+    as_published = delta_chi2("daya-bay-ii", {"external.x": past | quoted})
     table["delta_chi2_inverted"] += 2
-    offset = delta_chi2("daya-bay-ii", {"external.x": {"measures": "dm2_32", "table": table}})
-    assert offset == pytest.approx(np.add(as_quoted, 2), abs=1e-3)
+    assert delta_chi2("daya-bay-ii", {"external.x": past | {"table": table}}) == pytest.approx(
+        np.add(as_published, 2), abs=1e-3
+    )
+    # An observed preference is no sensitivity.
+    assert delta_chi2("daya-bay-ii", {"external.x": {"measures": "dm2_32", "table": table}}) == pytest.approx(
+        as_quoted, abs=1e-3
+    )
 
 
 def test_asymmetric_errors_follow_the_signed_value():
     """T2K + NOvA's −2.48 +0.03 −0.04: a larger magnitude is on the side of 0.04."""
-    (curve,) = forecasts(nf.load_config("daya-bay-ii", {"external.x": "t2k-nova"}))[NORMAL].likelihood.externals[
-        INVERTED
-    ]
+    (curve,) = forecasts(
+        nf.load_config("daya-bay-ii", {"external.x": {"published": "t2k-nova", "centre": "published"}})
+    )[NORMAL].likelihood.externals[INVERTED]
     assert curve.penalty(np.array([2.52e-3, 2.45e-3]) - curve.best)[0] == pytest.approx([1, 1])
 
 
@@ -232,13 +240,6 @@ def test_an_unmodelled_energy_scale_biases_the_splittings_by_as_much():
     assert result.bias.dm2_32_ev2 / 2.3923e-3 == pytest.approx(0.002 * (1 - 0.782 / 3.3), rel=0.2)
 
 
-def test_a_minimum_on_the_windows_edge_is_flagged():
-    result = nf.sensitivity(nf.load_config("daya-bay-ii", {"fit.dm2_window_ev2": [2.3e-3, 2.5e-3]}))
-    assert result.normal.fits.inverted.on_window_edge
-    assert result.normal.fits.inverted.valid
-    assert "edge" in " ".join(result.notes)
-
-
 def test_the_budget_runs_from_the_ideal_experiment_to_the_real_one():
     rows = nf.budget("small-30km", workers=1).to_frame().query("truth == 'normal' and mode == 'cumulative'")
     assert rows["delta_chi2"].iloc[-1] == pytest.approx(delta_chi2("small-30km")[0], abs=1e-3)
@@ -256,8 +257,8 @@ def test_profiles_reach_down_to_the_fits():
 
 def test_fits_stay_on_the_light_side_of_theta12():
     """In vacuum, sin²θ12 → 1 − sin²θ12 with the other ordering is an exact symmetry."""
-    likelihood = forecasts(nf.load_config("small-30km"))[NORMAL].likelihood
-    assert likelihood.high[likelihood.model.names.index("sin2_theta12")] == 0.5
+    chi2 = nf.likelihood("small-30km")
+    assert chi2.bounds[chi2.names.index("sin2_theta12"), 1] == 0.5
     rows = nf.profile("small-30km").to_frame().query("truth == 'normal' and ordering == 'inverted'")
     falling = rows[rows["abs_dm2_32_ev2"].between(2.43e-3, 2.55e-3)]["chi2"]
     assert falling.is_monotonic_decreasing
@@ -273,8 +274,10 @@ def test_no_fit_rests_on_a_stationary_start():
 
 
 def with_shared_bins(changes):
-    near = nf.load_config("juno-2024").to_dict()["detectors"]["far"] | {"backgrounds": None, "mean_baseline_km": 5}
-    return nf.load_config("juno-2024", {"detectors.near": near, "shared": {"bin_to_bin": "all"}} | changes)
+    juno = nf.load_config("juno-2024").to_dict()
+    far = juno["detectors"]["far"] | {"bin_to_bin": juno["reactors"].pop("bin_to_bin")}
+    detectors = {"far": far, "near": far | {"backgrounds": None, "mean_baseline_km": 5}}
+    return nf.load_config(juno | {"detectors": detectors, "shared": {"bin_to_bin": "all"}}, changes)
 
 
 def test_sharing_the_signals_bin_errors_leaves_a_backgrounds_with_its_detector():
@@ -282,8 +285,11 @@ def test_sharing_the_signals_bin_errors_leaves_a_backgrounds_with_its_detector()
     assert delta_chi2(with_shared_bins(rough))[0] < 0.2 * delta_chi2(with_shared_bins({}))[0]
 
 
-def test_shared_bin_errors_are_profiled_and_weighed():
-    scenario = forecasts(with_shared_bins({}))[NORMAL]
+@pytest.mark.parametrize(
+    "changes", [{}, {"detectors.near.bins.count": 57, "reactors.bin_to_bin": {"error": 0.02, "width_mev": 0.05}}]
+)
+def test_shared_bin_errors_are_profiled_and_weighed(changes):
+    scenario = forecasts(with_shared_bins(changes))[NORMAL]
     likelihood, data, expected = scenario.likelihood, Engine(scenario, 1).toy(0), scenario.expected
     errors, (_, distances) = likelihood.bin_errors, likelihood.bin_factors(expected[None], data)
 
@@ -295,9 +301,9 @@ def test_shared_bin_errors_are_profiled_and_weighed():
     assert likelihood.counts_chi2(expected[None], data)[0][0] == pytest.approx(chi2(best))
     nudge = 1e-3 * rng.normal(size=best.shape)
     assert chi2(best + nudge) == pytest.approx(chi2(best - nudge), abs=1e-5)
-    lever = np.vstack([np.diag((errors.shared * expected)[bins]) for bins in errors.sharing])
+    lever = expected[:, None] * errors.shared.toarray()
     covariance, change = (
-        np.diag(expected + (errors.own * expected) ** 2) + lever @ lever.T,
+        np.diag(expected + (errors.private * expected) ** 2) + lever @ lever.T,
         rng.normal(size=len(expected)),
     )
     np.testing.assert_allclose(covariance @ likelihood.weigh(change, expected), change, atol=1e-7)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import nuforecast as nf
 from nuforecast.analysis.scenario import forecasts
 from nuforecast.config import yaml_io
-from nuforecast.inference.minimise.search import descend
+from nuforecast.inference.minimise.descent import descend
 
 FAR = "detectors.far."
 
@@ -71,7 +71,7 @@ def test_no_start_in_the_window_beats_the_global_search(config):
     scenario = forecasts(config)["normal"]
     starts = np.tile(scenario.start, (65, 1))
     starts[:, 0] = np.linspace(1.7e-3, 3.3e-3, 65)
-    every = descend(scenario.likelihood, nf.Ordering.INVERTED, scenario.asimov[[0] * 65], starts, 1e-3)
+    every = descend(scenario.likelihood, nf.Ordering.INVERTED, scenario.asimov, starts, 1e-3)
     assert scenario.delta_chi2() < every.chi2.min() + 0.005
 
 

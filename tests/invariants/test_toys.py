@@ -7,7 +7,7 @@ from scipy.special import ndtr
 import nuforecast as nf
 from nuforecast.analysis.engine import Engine
 from nuforecast.analysis.scenario import forecasts
-from nuforecast.inference.minimise.search import descend
+from nuforecast.inference.minimise.descent import descend
 from nuforecast.inference.toys import estimates
 
 FAR = "detectors.far."
@@ -50,7 +50,7 @@ def test_toys_with_a_near_detector_and_a_free_spectrum():
 @pytest.mark.parametrize("name", ["fixed-truth", "drawn-truth"])
 def test_every_constraint_fluctuates_once(name):
     """Only then does the least χ² have the mean of its degrees of freedom, and Δχ² the width of Eq. 8."""
-    changes = {FAR + "bin_to_bin.error": 0.05, "external.mu": {"measures": "dm2_mumu", "relative_error": 0.01}}
+    changes = {"reactors.bin_to_bin.error": 0.05, "external.mu": {"measures": "dm2_mumu", "relative_error": 0.01}}
     scenario = forecasts(nf.load_config("juno-2013", changes))["normal"]
     toys = Engine(scenario, 3, name).run(range(12))
     assert toys["chi2_normal"].mean() == pytest.approx(200 + 2 - 4, abs=1.5)  # four Monte Carlo errors

@@ -37,7 +37,7 @@ def test_extending_and_sharding_give_the_same_toys(cli, preset):
     assert_same("whole", "grown")
     assert_same("whole", "merged")
     assert merged["normal"] == whole.to_dict()["normal"]
-    assert "a shard is missing" in nf.merge(["shard-1", "shard-3"]).notes[-1]
+    assert "a shard is missing" in " ".join(nf.merge(["shard-1", "shard-3"]).notes)
 
 
 def test_local_workers_give_the_same_toys():

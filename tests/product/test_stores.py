@@ -87,7 +87,7 @@ def test_a_merge_does_not_absorb_the_run_in_its_out(cli):
 
 def test_a_merge_notices_a_missing_last_shard():
     nf.toys(PRESET, 500, shard=(1, 2), out="first")
-    assert "500 toys of the run are not among these" in nf.merge(["first"]).notes[-1]
+    assert "500 toys of the run are not among these" in " ".join(nf.merge(["first"]).notes)
 
 
 def test_hidden_files_are_skipped():

@@ -83,7 +83,7 @@ def test_recoil_and_matter_against_a_double_integral():
         weight
         * per_fission
         * interaction.total_cm2
-        * oscillation.survival(config.oscillation.mixing(nf.Ordering.NORMAL), energy, 52.5)
+        * oscillation.three_flavour(energy, 52.5, config.oscillation.mixing(nf.Ordering.NORMAL))
     )
     # The angular distribution is nearly flat, so the deposits fill a range of ± Eν pe / M about their mean.
     momentum = np.sqrt((energy - 1.2933) ** 2 - constants.ELECTRON_MASS_MEV**2)
@@ -100,7 +100,7 @@ def test_recoil_and_matter_against_a_double_integral():
 
 
 def test_moving_the_baseline_keeps_the_spread_and_the_remote_cores():
-    layout = Experiment(nf.load_config("daya-bay-ii", {FAR + "mean_baseline_km": 30})).detectors[0].layout
+    layout = Experiment(nf.load_config("daya-bay-ii", {FAR + "mean_baseline_km": 30})).data_sets[0].layout
     assert np.average(layout.baseline_km[:10], weights=layout.power_gw[:10]) == pytest.approx(30)
     assert np.diff(layout.baseline_km[:10]) == pytest.approx(np.diff(BASELINE_KM[:10]))
     assert layout.baseline_km[10:].tolist() == [215, 265]

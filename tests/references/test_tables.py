@@ -8,7 +8,7 @@ import nuforecast as nf
 from nuforecast.config.files import reactor_table
 from nuforecast.physics import backgrounds, cross_section, flux
 from nuforecast.physics.geometry import chord_km
-from nuforecast.physics.oscillation import Mixing, survival
+from nuforecast.physics.oscillation import Mixing, three_flavour
 
 ORDERINGS = {"NO": 2.453e-3, "IO": -2.546e-3}
 
@@ -22,7 +22,7 @@ def table(root):
 @pytest.mark.parametrize("baseline_km", [1.6, 52.5, 215])
 def test_vacuum_survival(table, ordering, baseline_km):
     rows = table("survival_vacuum")
-    ours = survival(Mixing(ORDERINGS[ordering], 7.53e-5, 0.307, 0.0218), rows["E_nu_MeV"].to_numpy(), baseline_km)
+    ours = three_flavour(rows["E_nu_MeV"].to_numpy(), baseline_km, Mixing(ORDERINGS[ordering], 7.53e-5, 0.307, 0.0218))
     assert ours == pytest.approx(rows[f"{ordering}_{baseline_km}km"].to_numpy(), abs=1e-7)
 
 
@@ -32,7 +32,9 @@ def test_matter_survival(table, ordering):
         table("survival_matter"),
         Mixing(ORDERINGS[ordering], 7.53e-5, 0.307, 0.0218, matter_density_g_cm3=2.45),
     )
-    assert survival(mixing, rows["E_nu_MeV"].to_numpy(), 52.5) == pytest.approx(rows[ordering].to_numpy(), abs=1e-6)
+    assert three_flavour(rows["E_nu_MeV"].to_numpy(), 52.5, mixing) == pytest.approx(
+        rows[ordering].to_numpy(), abs=1e-6
+    )
 
 
 def test_vogel_beacom(table):

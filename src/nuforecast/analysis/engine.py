@@ -22,6 +22,8 @@ from nuforecast.inference.toys.sampling import BLOCK, Ensemble, Sampler, Tilts
 from nuforecast.inference.toys.tail import tilts_towards
 from nuforecast.ordering import Ordering
 
+_REFERENCE_STARTS = 3  # of the Asimov data's minima
+
 
 def sampler_of(
     scenario: Scenario, seed: int, ensemble: Ensemble = Ensemble.FIXED_TRUTH, tilts: Tilts | None = None
@@ -46,7 +48,7 @@ class Engine:
             else None
         )
         self.sampler = sampler_of(scenario, seed, ensemble, tilts)
-        self._fitter = BatchFitter(likelihood, scenario.right.values[0], scenario.expected)
+        self._fitter = BatchFitter(likelihood, scenario.right.values[0], scenario.asimov)
 
     def toy(self, index: int) -> Data:
         return self.sampler.block(index // BLOCK)[0][[index % BLOCK]]
@@ -73,7 +75,10 @@ class Engine:
     def replay(self, index: int) -> dict[Ordering, MinuitFit]:
         """One toy, by the reference fit."""
         scenario, data = self.scenario, self.toy(index)
-        return {o: reference_fit(scenario.likelihood, o, data, scenario.best[o].values) for o in Ordering}
+        return {
+            o: reference_fit(scenario.likelihood, o, data, scenario.minima(o).values[:_REFERENCE_STARTS])
+            for o in Ordering
+        }
 
     def reference(self, indices: Iterable[int]) -> Array:
         """The reference fit's Δχ² for these toys; NaN where it finds that the model's derivatives are wrong."""

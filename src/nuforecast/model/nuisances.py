@@ -25,7 +25,8 @@ class Systematic:
     error: float | str
     shape: Array
     detector: str | None = None  # None for the source
-    low: float = -inf  # the least that pull × error may be
+    low: float = -inf  # with `high`, the range of pull × error
+    high: float = inf
     shifts_energy: bool = False
 
 
@@ -63,7 +64,10 @@ class Registry:
         if known.constrained != parameter.constrained:
             raise InputError(f"{parameter.name} is free in one of its detectors and constrained in another")
         self.parameters[position] = replace(
-            known, low=max(known.low, parameter.low), step=min(known.step, parameter.step)
+            known,
+            low=max(known.low, parameter.low),
+            high=min(known.high, parameter.high),
+            step=min(known.step, parameter.step),
         )
         return position
 
@@ -79,6 +83,7 @@ class Registry:
                     systematic.group,
                     step=1.0 if systematic.low > -inf else _LARGE_CHANGE / max(change, _LARGE_CHANGE),
                     low=systematic.low / error,
+                    high=systematic.high / error,
                     constrained=systematic.error != "free",
                     curved=systematic.shifts_energy,
                     shifts_phase=systematic.shifts_energy,

@@ -17,6 +17,7 @@ from nuforecast.physics.response import MIN_WIDTH_MEV, Kernel, Rowwise, Smearing
 _MIN_VARIANCE_MEV2 = MIN_WIDTH_MEV**2
 # For each accuracy: the largest neglected term of the series, up to so many events; and the most terms.
 _SERIES = {Accuracy.FAST: (2e-3, 15), Accuracy.DOUBLE: (1e-6, 30)}
+_FREE_DISTORTION = 0.2  # a free coefficient stays within this: beyond, the energy could run backwards
 _SERIES_EVENTS = 3e5
 
 
@@ -71,9 +72,16 @@ def _energy_systematics(detector: Detector, name: str, deposit_mev: Array, visib
             yield Systematic(f"nonlinearity.pull{i}", "nonlinearity", error, shape, name, shifts_energy=True)
     if polynomial := nonlinearity.polynomial:
         for i, mode in enumerate(polynomial_modes(deposit_mev, polynomial.degree), 1):
-            shape = mode * visible_mev
+            limit = _FREE_DISTORTION if polynomial.error == "free" else np.inf
             yield Systematic(
-                f"nonlinearity.order{i}", "nonlinearity", polynomial.error, shape, name, shifts_energy=True
+                f"nonlinearity.order{i}",
+                "nonlinearity",
+                polynomial.error,
+                mode * visible_mev,
+                name,
+                low=-limit,
+                high=limit,
+                shifts_energy=True,
             )
 
 

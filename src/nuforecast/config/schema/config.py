@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from nuforecast.config import limits, plugins
-from nuforecast.config.schema.detectors import Detector
+from nuforecast.config.schema.detectors import Background, Detector
 from nuforecast.config.schema.external import External
 from nuforecast.config.schema.fields import Conflict, Free, Number, OneOf, Section, Text, key, require_plain_names
 from nuforecast.config.schema.frozen import thawed
@@ -145,8 +145,10 @@ class Config(Section):
         """Plain data that loads as this config, and in which background rates stay tied to the present detectors."""
         data = self.model_dump(mode="json", exclude_none=True, exclude_unset=only_given)
         for name, detector in self.detectors.items():
-            for title, background in data["detectors"][name].get("backgrounds", {}).items():
-                background |= detector.backgrounds[title].quoted_for(detector)
+            backgrounds = data["detectors"][name].get("backgrounds", {})
+            for title, background in backgrounds.items():
+                whole = background | detector.backgrounds[title].quoted_for(detector)
+                backgrounds[title] = {key: whole[key] for key in Background.model_fields if key in whole}
         return data | ({"truth": thawed(self.truth)} if self.truth else {})
 
     def __getstate__(self) -> dict[Any, Any]:

@@ -1,37 +1,67 @@
 """The fitter for toys: both orderings, for a batch of outcomes."""
 
+from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima
-from nuforecast.inference.minimise.loose import loose
-from nuforecast.inference.minimise.search import search
+from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima, descend, minima_of
+from nuforecast.inference.minimise.loose import has_loose_phase, loose
+from nuforecast.inference.minimise.search import find_minima, search
 from nuforecast.inference.minimise.single import SingleFitter, is_single
 from nuforecast.inference.minimise.surface import Surface
 from nuforecast.ordering import Ordering
 
-_USUAL_EFFORT = (3.0, 0.01)  # the search's margin and tolerance
-_CAREFUL_EFFORT = (30.0, FINE_TOLERANCE)
+_HIDDEN_CHI2 = 12.0  # a basin that the linear estimate cannot see is tried if it is this close on the Asimov data
+
+
+@dataclass(frozen=True)
+class _Effort:
+    margin: float
+    tolerance: float
+    hidden_basins: bool = False
 
 
 class BatchFitter:
-    def __init__(self, likelihood: Likelihood, anchor: Array, expected: Array) -> None:
-        """`expected` is the toys' mean, and `anchor` holds parameters that describe it."""
-        self._likelihood, self._anchor, self._expected = likelihood, anchor, expected
-        self._single = SingleFitter(likelihood, expected) if is_single(likelihood) else None
+    def __init__(self, likelihood: Likelihood, anchor: Array, asimov: Data) -> None:
+        """`asimov` is the toys' mean, and `anchor` holds parameters that describe it."""
+        self._likelihood, self._anchor, self._asimov = likelihood, anchor, asimov
+        self._single = SingleFitter(likelihood, asimov.counts[0]) if is_single(likelihood) else None
 
     @cached_property
     def _surfaces(self) -> dict[Ordering, Surface]:
-        return {o: Surface(self._likelihood, o, self._anchor, self._expected, each_node=True) for o in Ordering}
+        return {o: Surface(self._likelihood, o, self._anchor, self._asimov.counts[0], each_node=True) for o in Ordering}
 
     @cached_property
-    def _effort(self) -> tuple[float, float]:
+    def _effort(self) -> _Effort:
+        """The looser a design, the less its linear estimate is to be trusted."""
         information = self._likelihood.information(self._anchor[None], Ordering.NORMAL)[0]
-        return _CAREFUL_EFFORT if loose(self._likelihood, information).any() else _USUAL_EFFORT
+        if has_loose_phase(self._likelihood, information):
+            return _Effort(30, FINE_TOLERANCE, hidden_basins=True)
+        return _Effort(6, 2e-3) if loose(self._likelihood, information).any() else _Effort(3, 0.01)
+
+    @cached_property
+    def _basins(self) -> dict[Ordering, Array]:
+        found = {ordering: find_minima(surface, self._asimov) for ordering, surface in self._surfaces.items()}
+        return {o: minima.values[minima.chi2 < minima.chi2[0] + _HIDDEN_CHI2] for o, minima in found.items()}
+
+    def _fit(self, ordering: Ordering, data: Data) -> Minima:
+        effort, rows = self._effort, np.arange(len(data))
+        found = [search(self._surfaces[ordering], data, effort.margin, effort.tolerance)]
+        for values in self._basins[ordering] if effort.hidden_basins else ():
+            information = self._likelihood.information(values[None], ordering)[0]
+            starts = np.tile(values, (len(data), 1))
+            found.append(
+                minima_of(
+                    descend(self._likelihood, ordering, data, starts, effort.tolerance, information=information), rows
+                )
+            )
+        return Minima.of(*found).best()
 
     def fit(self, data: Data) -> dict[Ordering, Minima]:
         """The global minimum of each row."""
-        if self._single:
-            return self._single.fit(data)
-        return {ordering: search(surface, data, *self._effort).best() for ordering, surface in self._surfaces.items()}
+        return (
+            self._single.fit(data) if self._single else {ordering: self._fit(ordering, data) for ordering in Ordering}
+        )

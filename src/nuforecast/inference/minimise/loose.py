@@ -6,6 +6,7 @@ from nuforecast.arrays import Array, Mask
 from nuforecast.inference.likelihood.chi2 import Likelihood
 
 _LINEAR_STEPS = 1.5  # a curved parameter known no better than this leaves the range in which χ² is a parabola
+_ASIDE_SIGMA = np.array([-2.5, -1.2, 1.2, 2.5])
 _NODES_PER_START = 5  # about half of the fastest wiggle
 
 
@@ -23,3 +24,11 @@ def starts_across(likelihood: Likelihood, values: Array) -> Array:
     """`values`, with the searched parameter at least once in every basin."""
     nodes = likelihood.model.nodes[_NODES_PER_START // 2 :: _NODES_PER_START]
     return np.where(np.arange(len(values)) == likelihood.model.searched, nodes[:, None], values)
+
+
+def starts_beside(likelihood: Likelihood, information: Array, values: Array) -> Array:
+    """`values`, moved along the valley of each loose parameter, to either side of it."""
+    # A range counts as an error of a quarter of its size, which keeps the moves inside it.
+    covariance = likelihood.inverse(information + np.diag((4 / (likelihood.high - likelihood.low)) ** 2))
+    valleys = (covariance / np.sqrt(covariance.diagonal())[:, None])[loose(likelihood, information)]
+    return (values + _ASIDE_SIGMA[:, None, None] * valleys).reshape(-1, len(values))

@@ -5,7 +5,7 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima, descend, fits_per_batch, minima_of
-from nuforecast.inference.minimise.loose import has_loose_phase, starts_across
+from nuforecast.inference.minimise.loose import has_loose_phase, starts_across, starts_beside
 from nuforecast.inference.minimise.surface import Candidates, Surface
 from nuforecast.inference.protocol import Accuracy, batches
 from nuforecast.ordering import Ordering
@@ -66,17 +66,21 @@ def _polished(likelihood: Likelihood, ordering: Ordering, data: Data, minima: Mi
 def find_minima(surface: Surface, data: Data, margin: float = WIDE_MARGIN) -> Minima:
     """The distinct minima for one outcome, best first."""
     likelihood, ordering = surface.likelihood, surface.ordering
+
+    def with_fits_from(starts: Array) -> Minima:
+        return Minima.of(minima, minima_of(descend(likelihood, ordering, data, starts, _ROUGH_TOLERANCE)))
+
     found = candidates(surface, data, margin)
     minima = refined(surface, data, found, margin, FINE_TOLERANCE)
     if abs(minima.chi2[0] - found.chi2.min()) > _POOR_ESTIMATE:  # the data are too far from the anchor
         minima = Minima.of(
             minima, search(surface_at(likelihood, ordering, minima.values[0]), data, margin, FINE_TOLERANCE)
         )
-    if likelihood.model.searched is not None and has_loose_phase(
-        likelihood, surface.information[found.matrix[found.chi2.argmin()]]
-    ):
-        starts = starts_across(likelihood, surface.points[0])
-        minima = Minima.of(minima, minima_of(descend(likelihood, ordering, data, starts, _ROUGH_TOLERANCE)))
+    information = surface.information[found.matrix[found.chi2.argmin()]]
+    if likelihood.model.searched is not None and has_loose_phase(likelihood, information):
+        minima = with_fits_from(starts_across(likelihood, surface.points[0]))
+    if minima.chi2[0] > _ROUGH_TOLERANCE and len(starts := starts_beside(likelihood, information, minima.values[0])):
+        minima = with_fits_from(starts)
     return _polished(likelihood, ordering, data, distinct(likelihood, minima))
 
 
