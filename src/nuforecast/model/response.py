@@ -12,7 +12,7 @@ from nuforecast.model.nuisances import Registry, Systematic
 from nuforecast.model.tangents import Tangent
 from nuforecast.physics.cross_section import Interaction
 from nuforecast.physics.nonlinearity import polynomial_modes, pull_modes
-from nuforecast.physics.response import MIN_WIDTH_MEV, Kernel, Rowwise, Smearing, resolution_variance_mev2, shifted
+from nuforecast.physics.response import MIN_WIDTH_MEV, Kernel, Ladder, Smearing, exact, resolution_variance_mev2
 
 _MIN_VARIANCE_MEV2 = MIN_WIDTH_MEV**2
 # For each accuracy: the largest neglected term of the series, up to so many events; and the most terms.
@@ -111,7 +111,7 @@ class FittedResponse(Response):
         self._moved_by = np.concatenate([self._shifts.index, self._abc_modes.index])
         # An error in the counts matters as the root of the events, and grows as about the seventh power of a shift.
         above = np.cumsum(events[::-1])[::-1]
-        self._importance = (above / max(above[0], 1e-300)) ** (1 / 14)
+        self._ladder = Ladder(self.nominal, (above / max(above[0], 1e-300)).clip(1e-30) ** (1 / 14))
         self._strictness = max(1.0, float(np.sqrt(above[0] / _SERIES_EVENTS)))
 
     def _moments(self, values: Array) -> tuple[Array, Array, Array]:
@@ -131,10 +131,10 @@ class FittedResponse(Response):
         if not values.take(self._moved_by, axis=1).any():
             smearing = self.nominal
         elif accuracy is Accuracy.EXACT:
-            smearing = Rowwise(self.nominal.edges_mev, mean, variance)
+            smearing = exact(self.nominal.edges_mev, mean, variance)
         else:
             tolerance, most_terms = _SERIES[accuracy]
-            smearing = shifted(self.nominal, mean, variance, self._importance, tolerance / self._strictness, most_terms)
+            smearing = self._ladder.at(mean, variance, tolerance / self._strictness, most_terms)
         if spectrum is None:
             return smearing, []
 

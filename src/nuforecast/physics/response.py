@@ -5,12 +5,14 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import ndtr
 
-from nuforecast.arrays import Array, Real
+from nuforecast.arrays import Array, Indices, Real
 
 # A perfect detector would need an infinite grid. This width lowers Δχ² by under 0.1%.
 MIN_WIDTH_MEV = 5e-4
 REACH_SIGMA = 8.0
 _BLOCK_BINS = 64
+_RUNG_SIGMA = 1.5  # the shift between the kernels of a ladder, in widths
+_MOST_RUNGS = 8  # on each side, which bounds the memory
 
 
 def resolution_variance_mev2(visible_mev: Array, a2: Real, b2: Real, c2: Real) -> Array:
@@ -90,18 +92,26 @@ class Kernel:
         return pulled
 
 
-class Rowwise:
-    """The exact response for each row: one kernel each."""
+class Grouped:
+    """A response for each group of rows."""
 
-    def __init__(self, edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> None:
-        self._kernels = [Kernel(edges_mev, *row) for row in zip(mean_mev, variance_mev2, strict=True)]
-        self.width_mev = np.sqrt(variance_mev2)
+    def __init__(self, groups: list[tuple[Indices, Smearing]]) -> None:
+        self._groups = groups
+        self._back = np.argsort(np.concatenate([rows for rows, _ in groups]))
+        widths = [np.broadcast_to(part.width_mev, (len(rows), part.width_mev.shape[-1])) for rows, part in groups]
+        self.width_mev = np.concatenate(widths)[self._back]
 
     def push(self, weights: Array, derivative: int = 0) -> Array:
-        return np.stack([k.push(row, derivative) for k, row in zip(self._kernels, weights, strict=True)])
+        return np.concatenate([part.push(weights[rows], derivative) for rows, part in self._groups])[self._back]
 
     def pull(self, per_count: Array, count: int) -> Array:
-        return np.stack([k.pull(row, count) for k, row in zip(self._kernels, per_count, strict=True)], axis=1)
+        return np.concatenate([part.pull(per_count[rows], count) for rows, part in self._groups], axis=1)[:, self._back]
+
+
+def exact(edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> Smearing:
+    """One kernel for each row."""
+    moments = zip(mean_mev.astype(float), variance_mev2.astype(float), strict=True)
+    return Grouped([(np.array([row]), Kernel(edges_mev, *pair)) for row, pair in enumerate(moments)])
 
 
 class Series:
@@ -131,21 +141,55 @@ class Series:
         return np.stack([np.einsum("nrp,nrp->rp", pulled[d:], self._terms[: len(pulled) - d]) for d in range(count)])
 
 
-def shifted(
-    kernel: Kernel, mean_mev: Array, variance_mev2: Array, importance: Array, tolerance: float, most_terms: int
-) -> Smearing:
-    """The cheapest response at these means and variances whose first neglected term is below `tolerance`.
+class Ladder:
+    """Kernels at evenly spaced energy scales, so that every row is near one and its series is short."""
 
-    Each point's `importance` is at most 1, and discounts its departure from the kernel.
-    """
-    width = kernel.width_mev.astype(mean_mev.dtype)
-    shift = (mean_mev - kernel.mean_mev.astype(mean_mev.dtype)) / width
-    stretch = variance_mev2 / width**2 - 1
-    size, spread = (float((np.abs(part) * importance).max()) for part in (shift, stretch))
-    # Term n is at most its coefficient times √(n!).
+    def __init__(self, nominal: Kernel, importance: Array) -> None:
+        """Each point's `importance` is at most 1, and discounts its departure from a kernel."""
+        self._nominal, self._importance = nominal, importance
+        shift_per_scale = importance * nominal.mean_mev / nominal.width_mev
+        self._step = _RUNG_SIGMA / shift_per_scale.max()
+        # The least-squares scale of a row's means, in steps, is their change times this.
+        self._to_rung = importance * shift_per_scale / nominal.width_mev / (shift_per_scale @ shift_per_scale)
+        self._to_rung /= self._step
+        self._kernels = {0: nominal}
+
+    def _kernel(self, rung: int) -> Kernel:
+        if rung not in self._kernels:
+            nominal, scale = self._nominal, 1 + rung * self._step
+            self._kernels[rung] = Kernel(nominal.edges_mev, scale * nominal.mean_mev, scale * nominal.width_mev**2)
+        return self._kernels[rung]
+
+    def at(self, mean_mev: Array, variance_mev2: Array, tolerance: float, most_terms: int) -> Smearing:
+        """The cheapest response at these moments, (rows, points), whose first neglected term is below `tolerance`."""
+
+        def near(kernel: Kernel, rows: Indices | slice) -> Smearing:
+            mean, variance = mean_mev[rows], variance_mev2[rows]
+            width = kernel.width_mev.astype(mean.dtype)
+            shift, stretch = (mean - kernel.mean_mev.astype(mean.dtype)) / width, variance / width**2 - 1
+            size, spread = ((np.abs(part) * self._importance).max(axis=1) for part in (shift, stretch))
+            if order := _order(float(size.max()), float(spread.max()), tolerance, most_terms):
+                return Series(kernel, shift, stretch, order)
+            if len(mean) == 1:
+                return exact(kernel.edges_mev, mean, variance)
+            halves = np.array_split(
+                np.argsort(size + np.sqrt(spread)), 2
+            )  # so that a few far rows cost only themselves
+            return Grouped([(half, near(kernel, np.arange(len(mean_mev))[rows][half])) for half in halves])
+
+        farthest = min(_MOST_RUNGS, int(0.5 / self._step))
+        rungs = np.rint((mean_mev - self._nominal.mean_mev) @ self._to_rung).clip(-farthest, farthest).astype(int)
+        if (rungs == rungs[0]).all():
+            return near(self._kernel(rungs[0]), slice(None))
+        groups = {rung: np.flatnonzero(rungs == rung) for rung in np.unique(rungs)}
+        return Grouped([(rows, near(self._kernel(rung), rows)) for rung, rows in groups.items()])
+
+
+def _order(size: float, spread: float, tolerance: float, most_terms: int) -> int | None:
+    """Of the shortest series that is accurate for this shift and stretch. Term n is at most its coefficient × √(n!)."""
     previous, term = size, (size**2 + spread) / 2**0.5
     for order in range(2, most_terms):
         previous, term = term, (size * term + spread * previous * order**0.5) / (order + 1) ** 0.5
         if max(term, spread * previous) < tolerance:
-            return Series(kernel, shift, stretch, order)
-    return Rowwise(kernel.edges_mev, mean_mev.astype(float), variance_mev2.astype(float))
+            return order
+    return None

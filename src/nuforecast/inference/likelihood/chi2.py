@@ -43,6 +43,8 @@ class Likelihood:
         self.model, self.statistic, self.externals = model, statistic, externals
         self.priors = np.flatnonzero(self.each("constrained"))
         self.low, self.high, self.step = self.each("low"), self.each("high"), self.each("step")
+        # Those, such as cos δ, that only shift an external, and that nothing but their range holds.
+        self.bounded_shifts = self.each("only_constraints") & ~self.each("measured") & np.isfinite(self.high)
         self.bin_errors = model.bin_errors
         self.bin_pulls = self.bin_errors.pulls if self.bin_errors else 0
         self.constraints = len(self.priors) + len(externals[Ordering.NORMAL])

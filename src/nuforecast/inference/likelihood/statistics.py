@@ -76,9 +76,10 @@ def best_factor(statistic: Statistic, counts: Array, expected: Array, centre: Ar
     for _ in range(0 if statistic is POISSON else 6):
         mu = np.maximum(expected * factor, MIN_EXPECTED)
         slope = variance * expected * statistic.slope(counts, mu) + 2 * (factor - centre)
-        factor = np.maximum(
-            factor - slope / (variance * expected**2 * statistic.curvature(counts, mu) + 2), factor / 10
-        )
+        step = slope / (variance * expected**2 * statistic.curvature(counts, mu) + 2)
+        factor = np.maximum(factor - step, factor / 10)
+        if np.abs(step).max(initial=0) < 1e-5:  # Newton's next step would be its square
+            break
     return factor
 
 

@@ -110,7 +110,7 @@ class Surface:
         return information, axes, (axes @ np.concatenate([of_counts, of_residuals], axis=2)).astype(model.fast_dtype)
 
     def _fitted(self, data: Data) -> tuple[Array, Array]:
-        """χ² (rows, nodes), and half its gradient along the axes before the fit, (rows, nodes, axes)."""
+        """χ² (rows, nodes), and the fit's move against each axis, (rows, nodes, axes)."""
         likelihood = self.likelihood
         chi2, per_count = likelihood.counts_chi2(self._reference[None], data)
         pulled = data.shifts * self._weights
@@ -122,7 +122,14 @@ class Surface:
                 curves += external.penalty(residual)[0] - residual**2 * self._weights[i]
         forces = (per_outcome / 2).astype(self._responses.dtype) @ self._responses.T
         forces = forces.reshape(len(data), *self._axes.shape[:2]) + self._offsets
-        return curves - np.einsum("rka,rka->rk", forces, forces), forces
+        curves -= np.einsum("rka,rka->rk", forces, forces)
+        # Back into range by the shortest way: χ² rises by (excess / σ)², with σ² = |axes|² of that parameter.
+        for i in np.flatnonzero(likelihood.bounded_shifts):
+            axes = np.broadcast_to(self._axes[..., i], forces.shape[1:])
+            value, variance = self.points[:, i] - np.vecdot(forces, axes), np.vecdot(axes, axes)
+            excess = value - value.clip(likelihood.low[i], likelihood.high[i])
+            curves, forces = curves + excess**2 / variance, forces + (excess / variance)[..., None] * axes
+        return curves, forces
 
     def _values(self, forces: Array, nodes: Indices) -> Array:
         """Where the linear fit leads from `nodes` (n,) under `forces` (n, axes)."""

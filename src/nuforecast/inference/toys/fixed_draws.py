@@ -19,7 +19,9 @@ _EVEN_SHARE, _REACH_SIGMA = 0.15, 9.0  # so many draws are spread evenly along t
 
 @cache
 def _normals(chunk: int) -> Array:
-    return np.random.default_rng([0, chunk]).standard_normal((CHUNK, _DIMENSIONS), np.float32)
+    """(draws, dimensions + 1): the last column is the place along the main direction."""
+    normals = np.random.default_rng([0, chunk]).standard_normal((CHUNK, _DIMENSIONS), np.float32)
+    return np.column_stack([normals, strata()[0][chunk * CHUNK :][:CHUNK].astype(np.float32)])
 
 
 @lru_cache(maxsize=4)
@@ -44,6 +46,9 @@ class FixedDraws:
     """
 
     def __init__(self, loadings: Array, main: Array) -> None:
+        # Equal lengths let one tolerance on the rank serve all, whatever their units.
+        scale = np.linalg.norm(loadings, axis=1).clip(1e-150)
+        loadings = loadings / scale[:, None]
         covariance = loadings @ loadings.T
         triangle, pivots, rank, _ = dpstrf(covariance, _RANK_TOLERANCE * covariance.diagonal().max(), lower=True)
         rank = int(np.clip(rank, 1, _DIMENSIONS))
@@ -51,13 +56,12 @@ class FixedDraws:
         factor[pivots - 1] = np.tril(triangle[:, :rank])
         # Any rotation of the factor would do, and the pivots jump. The nearest to a fixed compression of z does not.
         left, _, right = np.linalg.svd(factor.T @ loadings @ _compression(loadings.shape[1]), full_matrices=False)
-        self._rotation = (left @ right).T.astype(np.float32)  # (dimensions, rank)
-        direction = main @ factor + 1e-12
-        self._direction = (direction / np.linalg.norm(direction)).astype(np.float32)
-        self._factor = factor.T.astype(np.float32)
+        rotation = (left @ right).T  # (dimensions, rank)
+        direction = (main * scale) @ factor + 1e-12
+        direction /= np.linalg.norm(direction)
+        across = rotation - np.outer(rotation @ direction, direction)
+        self._matrix = (np.vstack([across, direction]) @ factor.T * scale).astype(np.float32)
 
     def between(self, start: int, stop: int) -> Array:
         """(draws, quantities). They must lie in one chunk."""
-        normals = _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._rotation
-        normals += np.outer(strata()[0][start:stop].astype(np.float32) - normals @ self._direction, self._direction)
-        return normals @ self._factor
+        return _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._matrix

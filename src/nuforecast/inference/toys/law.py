@@ -113,15 +113,13 @@ class _Draws:
         ]
         pulls = [-np.eye(1, loadings.shape[1], loadings.shape[1] + column) for column, _ in uneven]
         self._uneven = [(external, loadings[:-1, column].astype(np.float32)) for column, external in uneven]
-        # Equal lengths let one tolerance on the rank serve all, whatever their units.
-        loadings = np.vstack([loadings, *pulls])
-        self._size, self._scale = len(functionals), np.linalg.norm(loadings, axis=1).clip(1e-150)
-        self._fixed = FixedDraws(loadings / self._scale[:, None], np.eye(1, len(loadings), len(functionals))[0])
+        loadings, self._size = np.vstack([loadings, *pulls]), len(functionals)
+        self._fixed = FixedDraws(loadings, np.eye(1, len(loadings), self._size)[0])
 
     def chunks(self, start: int, stop: int) -> Iterator[Array]:
         edges = sorted({start, stop, *range(start - start % CHUNK + CHUNK, stop, CHUNK)})
         for first, last in itertools.pairwise(edges):
-            drawn = self._fixed.between(first, last) * self._scale.astype(np.float32)
+            drawn = self._fixed.between(first, last)
             values = drawn[:, : self._size]
             for (external, loading), pull in zip(self._uneven, drawn[:, self._size + 1 :].T, strict=True):
                 values += np.outer(pull - external.residual(pull) / external.width, loading)

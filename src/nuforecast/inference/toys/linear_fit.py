@@ -113,7 +113,7 @@ class LinearFit:
         from_counts = of_counts @ likelihood.weigh(of_counts, self._noise.reference).T
         directions = constant_phase_directions(likelihood, from_counts[None])[0]
 
-        bounded = likelihood.each("only_constraints") & ~likelihood.each("measured") & np.isfinite(likelihood.high)
+        bounded = likelihood.bounded_shifts
         moves = [self._wiggle_move(i, jacobian[i]) for i in loose]
         moves += [self._bounded_move(np.flatnonzero(bounded))] if bounded.any() else []
         free = directions[[not bounded[i] and i not in loose for i in others]]
@@ -167,7 +167,7 @@ class LinearFit:
         after_fit = [
             np.eye(1, self._misfit.shape[1], i) - self._free_changes[:, i] @ self._free_fit for i, _ in self._uneven
         ]
-        self.functionals = np.vstack(weighed + after_fit)
+        self.functionals = np.vstack([-2 * weighed[0], *weighed[1:], *after_fit])
         self._ends = np.cumsum([len(rows) for rows in weighed + after_fit])[:-1]
 
     def _curves(self, drawn: Array) -> tuple[Array, list[Array]]:
@@ -175,7 +175,7 @@ class LinearFit:
         dtype = drawn.dtype
         on_residuals, *rest = np.hsplit(drawn, self._ends)
         on_changes, on_externals = rest[: len(self._moves)], rest[len(self._moves) :]
-        curves = self._constant.astype(dtype) - 2 * on_residuals
+        curves = self._constant.astype(dtype) + on_residuals
         forces = [force.astype(dtype) - noise for force, noise in zip(self._forces, on_changes, strict=True)]
         steps = [np.zeros_like(curves) for _ in self._moves]
         for j in list(range(len(steps))) * min(len(steps), 3):  # each in turn, with the others held
@@ -223,7 +223,7 @@ class LinearFit:
     def fit(self, drawn: Array) -> Fitted:
         """From draws of the functionals, (draws, functionals): the best node, refined by a quartic through five."""
         curves, steps = self._curves(drawn)
-        each, column = np.arange(len(curves)), (curves + self._barred).argmin(axis=1)
+        each, column = np.arange(len(curves)), (curves + self._barred if self._barred.any() else curves).argmin(axis=1)
         moves = [step[each, column] for step in steps]
         if len(self._nodes) == 1:
             return Fitted(curves[:, 0].astype(float), np.zeros(len(curves)), column, moves)
