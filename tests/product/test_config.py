@@ -6,6 +6,7 @@ import pytest
 
 import nuforecast as nf
 from nuforecast.config.files import preset_files
+from nuforecast.config.loading.load import varied
 
 FAR = "detectors.far."
 
@@ -172,3 +173,28 @@ def test_defaults_are_the_least_optimistic():
     config = nf.load_config("small-30km")
     assert (config.cross_section, config.fit.delta_cp_deg, len(config.fit.free)) == ("vogel-beacom", "free", 4)
     assert config.oscillation.matter_density_g_cm3 > 0
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "oscillation.normal.dm2_3l_ev2=2.5e-3",
+        "oscillation.sin2_2theta13=0.085",
+        "external.x={measures: dm2_41, error: 1e-5}",
+        FAR + "depth_m=700",
+    ],
+)
+def test_another_quantity_is_not_suggested(cli, setting):
+    assert "Did you mean" not in cli.error("show", "daya-bay-ii", "--set", setting)
+
+
+@pytest.mark.parametrize("preset", preset_files())
+def test_either_spelling_changes_any_preset(preset):
+    name = nf.load_config(preset).main_detector
+    for target, splitting in (("mass_kton=10", "dm2_32_ev2"), ("protons=7e32", "dm2_31_ev2")):
+        config = nf.load_config(preset, [f"detectors.{name}.{target}", f"oscillation.normal.{splitting}=2.5e-3"])
+        detector = config.detectors[name]
+        assert (detector.mass_kton, detector.protons) == ((10, None) if "mass" in target else (None, 7e32))
+        assert config.oscillation.normal.entry() == (splitting, 2.5e-3)
+        scanned = varied(config, {"oscillation.normal.dm2_ee_ev2": 2.4e-3})
+        assert scanned.oscillation.normal.entry() == ("dm2_ee_ev2", 2.4e-3)

@@ -57,7 +57,7 @@ def test_ordinary_variants(text):
         ("name,power_gw,baseline_km\n#1,1,52\nb,1,53\n", "line 2: is this a comment"),
         ("power_gw,name,baseline_km\n#DIV/0!,a,52\n1,b,53\n", "line 2: power_gw is '#DIV/0!'"),
         ("name,power_gw,baseline_km\na,1,52\nb,1,53\nTotal,2,105\n", "line 4.*sum of the other rows"),
-        ("name,power_mw,baseline_km\na,2900,52\n", "power_gw is missing"),
+        ("name,power,baseline_km\na,2900,52\n", "power_gw is missing"),
         ("name,power_gw,baseline_km,load_facter\na,1,52,0.5\n", "Did you mean 'load_factor'"),
         ("name,power_gw,power_gw\na,1,2\n", "repeated"),
         ("name,power_gw,baseline_km\n", "0 rows"),

@@ -1,8 +1,13 @@
 """Reading the user's files and the package's own."""
 
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -10,17 +15,23 @@ from nuforecast.config import limits
 from nuforecast.errors import InputError
 from nuforecast.physics.flux import Tabulated
 
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open}
 
-def read_text(path: Path) -> str:
+
+def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
+    """Unpacked, if its name says that it is packed; never further than the limit."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(most_bytes + 1)
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')") from None
-    if len(text) > limits.FILE_BYTES:
-        raise InputError(f"{path} is too large; allowed: at most {limits.FILE_BYTES:,} bytes")
+        raise InputError(
+            f"{path} is not UTF-8 text. If it is text or a spreadsheet, save it as UTF-8 ('CSV UTF-8'); other files "
+            "are known by the endings .root, .gz and .xz"
+        ) from None
+    except (OSError, ValueError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(text) > most_bytes:
+        raise InputError(f"{path} is too large; allowed: at most {most_bytes:,} bytes, unpacked")
     return text
 
 

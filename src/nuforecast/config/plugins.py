@@ -24,10 +24,14 @@ _REGISTRIES: tuple[dict[str, Any], ...] = (SURVIVALS, FLUX_MODELS)
 _TAKEN = {*OBSERVABLES, "cos_delta_cp", "matter_density", "reactor_rate", "non_equilibrium", "spent_fuel"}
 
 
+def is_built_in(name: str) -> bool:
+    return name.lower() in _BUILT_IN
+
+
 def _new_name(name: str, function: object) -> str:
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name):
         raise InputError(f"name: got {name!r}; allowed: letters, digits, _ and -, starting with a letter")
-    if name.lower() in _BUILT_IN:
+    if is_built_in(name):
         raise InputError(f"name: '{name}' is built in; choose another")
     if not callable(function):
         raise InputError(f"{name}: got {function!r} where a function belongs")
@@ -97,7 +101,8 @@ def register_flux(name: str, spectra: Callable[[Array], Any], references: Sequen
     """Make `spectra(energy_mev)` available as `reactors.flux: name`.
 
     It gives antineutrinos per MeV per fission from 1.8 to 12.7 MeV: one array for the whole fuel, or a row or a
-    mapping's entry for each of u235, u238, pu239 and pu241. Reports cite the `references`.
+    mapping's entry for each of u235, u238, pu239 and pu241. Reports cite the `references`. A config that names it
+    is refused unless it is like a reactor's, in size and in shape.
     """
     name = _new_name(name, spectra)
     cited = (references,) if isinstance(references, str) else tuple(references)

@@ -9,6 +9,7 @@ from nuforecast.config import limits
 from nuforecast.errors import InputError
 
 KeyPath = tuple[str, ...]
+Origins = dict[KeyPath, str]  # where each key was written
 
 _TAG = "tag:yaml.org,2002:"
 

@@ -4,20 +4,20 @@ import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.config.schema.detectors import BackgroundTable
-from nuforecast.config.schema.fields import EnergyTable
+from nuforecast.config.schema.fields import END_TOLERANCE_MEV, EnergyTable
 from nuforecast.errors import InputError
+
+_WAYS_OUT = {"extend": "extend: true to continue it", "zero_outside": "zero_outside: true if it is zero there"}
 
 
 def require_coverage(table: EnergyTable, key: str, low_mev: float, high_mev: float, remedy: str = "") -> None:
     first, last = table.energy_mev[0], table.energy_mev[-1]
-    if (first > low_mev + 1e-3 or last < high_mev - 1e-3) and not getattr(table, "zero_outside", False):
-        zero = (
-            ", or write {file: ..., zero_outside: true} if it is zero there" if hasattr(table, "zero_outside") else ""
-        )
+    ways = {name: text for name, text in _WAYS_OUT.items() if hasattr(table, name)}
+    if max(first - low_mev, high_mev - last) > END_TOLERANCE_MEV and not any(getattr(table, name) for name in ways):
+        options = f", or write {{file: ...}} with {', or '.join(ways.values())}" if ways else ""
         raise InputError(
             f"{key}: the table covers {first:g} to {last:g} MeV, but the bins need {low_mev:.4g} to "
-            f"{high_mev:.4g} MeV. "
-            f"Extend it, narrow the bins{zero}{remedy}"
+            f"{high_mev:.4g} MeV. Give a longer table, narrow the bins{options}{remedy}"
         )
 
 
@@ -33,8 +33,18 @@ def integral_below(energy_mev: Array, density: Array, edges_mev: Array) -> Array
 
 def background_below(table: BackgroundTable, key: str, points_mev: Array) -> Array:
     """The events below each of `points_mev`, in any normalisation."""
+    energy = np.array(table.energy_mev)
+    if table.counts:
+        heights = np.array(table.counts) / np.diff(energy)
+        below = np.interp(points_mev, energy, np.cumsum([0, *table.counts]))
+    else:
+        heights = np.array(table.density)
+        below = integral_below(energy, heights, points_mev)
     # A table that has fallen to zero at an end needs to reach no further there.
-    low = table.energy_mev[0] if table.density[0] == 0 else points_mev[0]
-    high = table.energy_mev[-1] if table.density[-1] == 0 else points_mev[-1]
+    low = energy[0] if heights[0] == 0 else points_mev[0]
+    high = energy[-1] if heights[-1] == 0 else points_mev[-1]
     require_coverage(table, key, low, high, ". It must also cover range_mev, over which the rate is quoted")
-    return integral_below(np.array(table.energy_mev), np.array(table.density), points_mev)
+    if table.zero_outside:
+        return below
+    before = np.minimum(points_mev, energy[0]) - min(points_mev[0], energy[0])
+    return below + heights[0] * before + heights[-1] * np.maximum(points_mev - energy[-1], 0)

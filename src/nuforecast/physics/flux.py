@@ -12,6 +12,12 @@ ISOTOPES = ("u235", "u238", "pu239", "pu241")
 ENERGY_PER_FISSION_MEV = np.array([202.36, 205.99, 211.12, 214.26])  # arXiv:2204.13249
 MAX_ENERGY_MEV = 12.7  # every built-in spectrum is below 1e-6 of its peak here
 
+_END_SPAN_MEV = 0.5  # a table's slope at an end is taken over this much, to pass over its fine structure
+_STEEPEST_PER_MEV = 4.0
+_USUAL_YIELD = 1.9  # of the mean of the four Vogel-Engel spectra
+_YIELDS = (0.8, 5.0)  # above 1.8 MeV; the four isotopes give 1.3 to 2.6 per fission
+_SHAPE_FACTOR = 5.0  # they lie within 2.5 of their mean at every energy
+
 _VOGEL_ENGEL = np.array(
     [[0.870, -0.160, -0.0910], [0.976, -0.162, -0.0790], [0.896, -0.239, -0.0981], [0.793, -0.080, -0.1085]]
 )
@@ -28,16 +34,59 @@ class Tabulated:
         """Linear interpolation, holding the end values."""
         return np.array([np.interp(energy_mev, self.energy_mev, row) for row in self.values])
 
-    def exponential(self, energy_mev: Array) -> Array:
-        """Interpolation for steeply falling spectra, which are zero outside the table."""
+    def exponential(self, energy_mev: Array, beyond_mev: float = 0) -> Array:
+        """Interpolation for steeply falling spectra. They go on for `beyond_mev` past each end, and are then zero."""
         logarithm = Tabulated(self.energy_mev, np.log(np.maximum(self.values, 1e-30)))
-        inside = (energy_mev >= self.energy_mev[0]) & (energy_mev <= self.energy_mev[-1])
-        return np.exp(logarithm.linear(energy_mev)) * inside
+        first, last = self.energy_mev[[0, -1]]
+        span = min(_END_SPAN_MEV, last - first)
+        ends = logarithm.linear(np.array([first, first + span, last - span, last]))
+        slopes = (np.diff(ends)[:, ::2] / span).clip(-_STEEPEST_PER_MEV, 0)
+        past = np.array([np.minimum(energy_mev - first, 0), np.maximum(energy_mev - last, 0)])
+        reached = np.abs(past).max(axis=0) <= beyond_mev
+        return np.exp(logarithm.linear(energy_mev) + np.tensordot(slopes, past * reached, 1)) * reached
+
+
+def through_bins(edges_mev: Array, means: Array) -> Tabulated:
+    """Points at the bins' centres and the two ends, whose exponential interpolation has these means in the bins."""
+    centres = (edges_mev[1:] + edges_mev[:-1]) / 2
+    energy = np.concatenate([edges_mev[:1], centres, edges_mev[-1:]])
+    samples = edges_mev[:-1, None] + np.diff(edges_mev)[:, None] * (np.arange(32) + 0.5) / 32
+    points = Tabulated(energy, np.pad(means, ((0, 0), (1, 1)), mode="edge"))
+    for _ in range(20 if len(centres) > 1 else 0):  # each pass at least halves the error of a smooth spectrum
+        heights = points.values[:, 1:-1] * means / points.exponential(samples).mean(axis=-1).clip(1e-30)
+        points = Tabulated(energy, Tabulated(centres, heights).exponential(energy, np.inf))
+    return points
 
 
 def vogel_engel(energy_mev: Array) -> Array:
     """exp(a0 + a1 E + a2 E²), from Phys. Rev. D 39, 3378."""
     return np.exp(_VOGEL_ENGEL @ energy_mev ** np.arange(3)[:, None])
+
+
+def unlike_a_reactor(spectra: Callable[[Array], Array], low_mev: float = 1.8, high_mev: float = 8.0) -> str | None:
+    """Why these spectra, known between the two energies, cannot be a reactor's; None if they can."""
+    low, high = max(low_mev, 1.8), min(high_mev, 8.0)
+    if high <= low:
+        return f"it covers {low_mev:g} to {high_mev:g} MeV, and nothing between 1.8 and 8 MeV"
+    # Bands of about 1 MeV pass over fine structure and the bump at 5 MeV.
+    energy = np.linspace(low, high, max(round(high - low), 1) * 200).reshape(-1, 200)
+    bands, usual = (
+        f(energy.ravel()).reshape(len(ISOTOPES), *energy.shape).mean(axis=-1) for f in (spectra, vogel_engel)
+    )
+    usual, whole_fuel = usual.mean(axis=0), (bands == bands[0]).all()
+    for isotope, own in zip(ISOTOPES, bands, strict=True):
+        name, share = "it" if whole_fuel else isotope, own.sum() / usual.sum()
+        if (rises := np.diff(own) > 1e-20).any():
+            return f"{name} rises with energy near {energy[rises.argmax(), -1]:.2g} MeV, as a detected spectrum does"
+        if not _YIELDS[0] <= (per_fission := _USUAL_YIELD * share) <= _YIELDS[1]:
+            per_kev = _YIELDS[0] <= 1000 * per_fission <= _YIELDS[1]
+            hint = f" (if it is per keV, name the column {'flux' if whole_fuel else isotope}_per_kev)" * bool(per_kev)
+            return f"{name} comes to {per_fission:.3g} antineutrinos per fission{hint}"
+        ratio = own / (share * usual)
+        if (odd := (ratio > _SHAPE_FACTOR) | (ratio < 1 / _SHAPE_FACTOR)).any():
+            band = energy[odd.argmax()]
+            return f"{name} has {ratio[odd][0]:.2g} times a reactor's share from {band[0]:.2g} to {band[-1]:.2g} MeV"
+    return None
 
 
 def daya_bay_ratio(energy_mev: Array) -> Array:

@@ -1,94 +1,66 @@
 """Turn the files and published names that a config mentions into data, so that it stands alone."""
 
-import difflib
-from collections.abc import Callable, Iterable
-from functools import cache
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nuforecast.config import yaml_io
 from nuforecast.config.files import published_file, read_text
+from nuforecast.config.loading import curves
+from nuforecast.config.loading.cores import cores
 from nuforecast.config.schema.detectors import CURVES
-from nuforecast.config.schema.reactors import Core
 from nuforecast.config.suggest import suggestion
-from nuforecast.config.tables.reader import TextTable, read_table
-from nuforecast.config.yaml_io import KeyPath
+from nuforecast.config.tables import kinds
+from nuforecast.config.tables.columns import Kind
+from nuforecast.config.tables.reader import Reading, Source, Table, read_table
+from nuforecast.config.yaml_io import KeyPath, Origins
 from nuforecast.errors import InputError
+from nuforecast.ordering import Ordering
 from nuforecast.physics.backgrounds import SHAPES
-from nuforecast.physics.flux import FLUX_MODELS, ISOTOPES
+from nuforecast.physics.flux import FLUX_MODELS
 
-_SUMS = ("total", "totals", "sum", "合计", "总计")
-
-Origins = dict[KeyPath, str]
+_READER_KEYS = ("file", "columns", "object")
 
 
 class Whole(dict[str, Any]):
     """A mapping from a file: it replaces what it overrides, instead of merging with it."""
 
 
-def _columns(path: Path, *layouts: tuple[str, ...]) -> tuple[Whole, Origins]:
-    """Numeric columns, sorted by the first."""
-    table = read_table(path, *layouts)
-    layout = next(layout for layout in layouts if set(layout) <= set(table.columns))
-    axis = table.numbers(layout[0])
-    order = np.argsort(axis, kind="stable")
-    if (repeated := np.diff(axis[order]) == 0).any():
-        i = repeated.argmax()
-        raise InputError(
-            f"{table.where(order[i + 1])}: {layout[0]} {axis[order[i]]:g} repeats line {table.lines[order[i]]}"
-        )
-    origins: Origins = {(name, str(i)): table.where(row) for name in layout for i, row in enumerate(order)}
-    return Whole({name: table.numbers(name)[order].tolist() for name in layout}), origins | {(): str(path)}
+@dataclass(frozen=True)
+class Inlined:
+    value: Any
+    origins: Origins = field(default_factory=dict)  # relative to its key
+    reading: Reading | None = None
 
 
-def _remote_flags(table: TextTable) -> list[Any]:
-    words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
-    return [words.get(cell.lower(), cell) for cell in table.columns["remote"]]
+@dataclass(frozen=True)
+class TableKey:
+    """A key of the config that takes a table's file."""
+
+    kind: Kind
+    convert: Callable[[Table], curves.Data]
+    names: Collection[str] = ()  # built in, and so not files
+    always_extends: bool = False
+    replaces: bool = True  # or else it merges with what it overrides
 
 
-def _cores(path: Path) -> tuple[Whole, Origins]:
-    table = read_table(path, ("name", "power_gw"))
-    known = [name for name in (*Core.model_fields, *ISOTOPES) if name != "fission_fractions"]
-    absent = [name for name in known if name not in table.columns]
-    for title in table.columns.keys() - {"name", *known}:
-        # Notes are welcome, but a misspelt column must not be dropped in silence.
-        stem = title.split("_")[0]
-        near = [name for name in absent if len(stem) > 2 and name.startswith(stem)]
-        if near := near or difflib.get_close_matches(title, absent, n=1, cutoff=0.7):
-            raise InputError(f"{path}: unknown column '{title}'. Did you mean '{near[0]}'?")
-    columns = {
-        name: _remote_flags(table)
-        if name == "remote"
-        else [None if np.isnan(v) else float(v) for v in table.numbers(name, np.nan)]
-        for name in known
-        if name in table.columns
-    }
-    cores = Whole()
-    origins: Origins = {}
-    for row, name in enumerate(table.columns["name"]):
-        if not name or name in cores:
-            raise InputError(
-                f"{table.where(row)}: "
-                + (f"the core '{name}' repeats {origins[name,]}" if name else "the core has no name")
-            )
-        if name.lower().strip(":") in _SUMS:
-            raise InputError(f"{table.where(row)}: '{name}' looks like a sum of the other rows, not a core; remove it")
-        core = {title: column[row] for title, column in columns.items() if column[row] is not None}
-        fuel = {isotope: core.pop(isotope) for isotope in ISOTOPES if isotope in core}
-        cores[name] = core | ({"fission_fractions": fuel} if fuel else {})
-        origins[name,] = table.where(row)
-    return cores, origins
-
-
-Reader = Callable[[Path], tuple[Whole, Origins]]
-_FILE_KEYS: dict[KeyPath, tuple[Iterable[str], Reader]] = {
-    ("reactors", "cores"): ((), _cores),
-    ("reactors", "flux"): (FLUX_MODELS, lambda p: _columns(p, ("energy_mev", *ISOTOPES), ("energy_mev", "flux"))),
-    ("detectors", "*", "backgrounds", "*", "shape"): (SHAPES, lambda p: _columns(p, ("energy_mev", "density"))),
-    ("detectors", "*", "nonlinearity", "curve"): (CURVES, lambda p: _columns(p, ("energy_mev", "ratio"))),
-    ("external", "*", "table"): ((), lambda p: _columns(p, ("value", "delta_chi2_normal", "delta_chi2_inverted"))),
+_ERRORS = partial(TableKey, kinds.RELATIVE_ERROR, curves.error_curve, always_extends=True)
+_TABLE_KEYS = {
+    "reactors.cores": TableKey(kinds.CORES, cores),
+    "reactors.flux": TableKey(kinds.FLUX, curves.flux, FLUX_MODELS),
+    "detectors.*.backgrounds.*.shape": TableKey(kinds.BACKGROUND, curves.background, SHAPES),
+    "detectors.*.nonlinearity.curve": TableKey(kinds.NONLINEARITY, curves.curve, CURVES),
+    "external.*.table": TableKey(kinds.CHI2_CURVES, curves.chi2_curves),
+    **{f"external.*.table.{o}": TableKey(kinds.CHI2_CURVE, partial(curves.chi2_curve, o)) for o in Ordering},
+    **{f"{owner}.shape_errors.*": _ERRORS() for owner in ("reactors", "detectors.*")},
+    # The file gives the errors, but not the `width_mev` at which they are quoted.
+    **{
+        f"{owner}.bin_to_bin": _ERRORS(replaces=False)
+        for owner in ("reactors", "detectors.*", "detectors.*.backgrounds.*")
+    },
 }
 
 
@@ -107,28 +79,34 @@ def _published(value: Any) -> Any:
     return Whole(known[name] | {k: v for k, v in options.items() if k != "published"})
 
 
-def _from_file(value: Any, names: Iterable[str], reader: Reader, folder: Path) -> tuple[Any, Origins]:
+def _from_file(value: str | dict[str, Any], key: TableKey, folder: Path) -> Inlined:
+    if isinstance(value, str) and value.lower() in key.names:
+        return Inlined(value.lower())
     options = {"file": value} if isinstance(value, str) else value
-    file = options.get("file")
-    if isinstance(value, str) and value.lower() in names:
-        return value.lower(), {}
+    file, name = options.get("file"), options.get("object")
     if not isinstance(file, str):
-        return value, {}
-    path = folder / Path(file).expanduser()
-    if names and not path.exists():
-        raise InputError(f"'{file}' is neither a built-in name nor a file ({path}). {suggestion(file, names)}")
-    data, origins = reader(path)
-    data.update({k: v for k, v in options.items() if k != "file"})
-    return data, origins
+        if "columns" in options or isinstance(name, str):
+            raise InputError("columns and object go beside their file, in one mapping: {file: FILE, columns: …}")
+        return Inlined(value)
+    path = folder / os.path.expanduser(file)  # noqa: PTH111  # Path's raises an error on Excel's ~$name
+    if key.names and not os.path.exists(path):  # noqa: PTH110  # and on a name that is too long
+        raise InputError(f"'{file}' is neither a built-in name nor a file ({path}). {suggestion(file, key.names)}")
+    table = read_table(Source(path, options.get("columns"), None if name is None else str(name)), key.kind)
+    data, origins = key.convert(table)
+    others = {k: v for k, v in options.items() if k not in _READER_KEYS}
+    if key.always_extends and others.get("extend") is True:
+        del others["extend"]
+    return Inlined(Whole(data | others) if key.replaces else data | others, origins, table.reading)
 
 
-def inlined(value: Any, path: KeyPath, folder: Path) -> tuple[Any, Origins]:
-    """What the key at `path` stands for, and the origins of its parts relative to it."""
+def inlined(value: Any, path: KeyPath, folder: Path) -> Inlined:
+    """What the key at `path` stands for."""
     path = path[1:] if path[:1] == ("truth",) else path
     if isinstance(value, str | dict):
         if len(path) == 2 and path[0] == "external":
-            return _published(value), {}
-        for pattern, (names, reader) in _FILE_KEYS.items():
+            return Inlined(_published(value))
+        for dotted, key in _TABLE_KEYS.items():
+            pattern = dotted.split(".")
             if len(pattern) == len(path) and all(p in ("*", k) for p, k in zip(pattern, path, strict=True)):
-                return _from_file(value, names, reader, folder)
-    return value, {}
+                return _from_file(value, key, folder)
+    return Inlined(value)

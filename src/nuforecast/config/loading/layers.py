@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nuforecast.config.loading.inline import Origins, Whole, inlined
-from nuforecast.config.yaml_io import KeyPath
+from nuforecast.config.loading.inline import Whole, inlined
+from nuforecast.config.tables.reader import Reading
+from nuforecast.config.yaml_io import KeyPath, Origins
 from nuforecast.errors import InputError
 from nuforecast.ordering import ALIASES
 
@@ -36,6 +37,7 @@ def merged(base: Any, changes: Any, path: KeyPath = ()) -> Any:
 class Layer:
     data: dict[str, Any] = field(default_factory=dict)
     origins: Origins = field(default_factory=dict)
+    readings: dict[KeyPath, Reading] = field(default_factory=dict)
 
     @classmethod
     def read(cls, data: Mapping[str, Any], origins: Origins, folder: Path) -> "Layer":
@@ -56,15 +58,17 @@ class Layer:
                 entries[key] = self._prepared(item, (*path, key), folder)
             value = Whole(entries) if isinstance(value, Whole) else entries
         try:
-            value, origins = inlined(str(value) if isinstance(value, Path) else value, path, folder)
+            found = inlined(str(value) if isinstance(value, Path) else value, path, folder)
         except InputError as error:
             raise InputError(f"{'.'.join(path)} ({self.origin(path)}): {error}") from None
-        self.origins |= {path + below: origin for below, origin in origins.items()}
-        return value
+        self.origins |= {path + below: origin for below, origin in found.origins.items()}
+        if found.reading:
+            self.readings[path] = found.reading
+        return found.value
 
     def _spelt_out(self, key: str, path: KeyPath) -> str:
         name = ALIASES.get(key.lower())
-        if name is None or not (path[-1:] == ("oscillation",) or path[-2:-1] == ("external",)):
+        if name is None or not (path[-1:] == ("oscillation",) or "external" in path[-3:-1]):
             return key
         depth = len(path)
         for old in [old for old in self.origins if old[: depth + 1] == (*path, key)]:
@@ -79,4 +83,14 @@ class Layer:
 
     def under(self, other: "Layer") -> "Layer":
         """This layer, overridden by `other`."""
-        return Layer(merged(self.data, other.data), self.origins | other.origins)
+        kept = {path: reading for path, reading in self.readings.items() if not _replaces(other.data, path)}
+        return Layer(merged(self.data, other.data), self.origins | other.origins, kept | other.readings)
+
+
+def _replaces(changes: Any, path: KeyPath) -> bool:
+    """Whether nothing is left of the table at `path`."""
+    if not isinstance(changes, dict) or isinstance(changes, Whole):
+        return True
+    if not path:
+        return any(isinstance(column, list | tuple) for column in changes.values())
+    return path[0] in changes and _replaces(changes[path[0]], path[1:])

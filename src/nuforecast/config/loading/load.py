@@ -10,6 +10,7 @@ from nuforecast.config import limits, yaml_io
 from nuforecast.config.files import preset_files, read_text
 from nuforecast.config.loading.inline import Whole
 from nuforecast.config.loading.layers import Layer
+from nuforecast.config.loading.record import files_read, remember
 from nuforecast.config.loading.stacking import stacked
 from nuforecast.config.loading.usable import require_fit, require_models
 from nuforecast.config.loading.validate import validated
@@ -34,14 +35,15 @@ def load_config(source: ConfigLike, changes: Changes | None = ()) -> Config:
     if isinstance(source, Config):
         if not layers:
             return source
-        layer = Layer(source.to_dict(only_given=True))
+        layer = Layer(source.to_dict(only_given=True), readings=files_read(source))
     elif isinstance(source, Mapping):
         layer = _extended(source, {}, Path(), ())
     elif isinstance(source, str | os.PathLike):
         layer = _read(os.fspath(source), Path(), ())
     else:
         raise InputError(f"config: got {reprlib.repr(source)}; allowed: a preset's name, a path, a mapping or a Config")
-    return _resolved(stacked(layer, *layers))
+    layer = stacked(layer, *layers)
+    return remember(_resolved(layer), layer.readings)
 
 
 def varied(config: Config, changes: Mapping[str, Any]) -> Config:

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from nuforecast.config import plugins
+from nuforecast.config.files import reactor_table
 from nuforecast.config.schema.config import MIXING_PARAMETERS, Config
 from nuforecast.config.schema.fields import Conflict
+from nuforecast.config.schema.reactors import FluxTable
 from nuforecast.config.suggest import suggestion
 from nuforecast.errors import InputError
+from nuforecast.physics.flux import unlike_a_reactor
 from nuforecast.physics.survival_models import THREE_FLAVOUR
 
 
@@ -19,11 +22,26 @@ def _found(look_up: Callable[[str], Any], name: str, *path: str) -> Any:
         raise Conflict(str(error), *path) from None
 
 
+def _require_reactor_flux(flux: str | FluxTable) -> None:
+    if isinstance(flux, FluxTable):
+        fault = unlike_a_reactor(flux.at, flux.energy_mev[0], flux.energy_mev[-1])
+    else:
+        model = _found(plugins.flux_model, flux, "reactors", "flux")
+        if plugins.is_built_in(flux):
+            return
+        fault = unlike_a_reactor(lambda energy: model.spectra(energy, reactor_table("huber_mueller")))
+    if fault:
+        raise Conflict(
+            f"{fault}. A reactor gives about 2 antineutrinos per fission above 1.8 MeV, falling with energy; the unit "
+            "must be per MeV per fission, without the cross section",
+            *("reactors", "flux"),
+        )
+
+
 def require_models(config: Config) -> None:
-    """The models that it names are registered, and take these parameters."""
+    """The models that it names are registered and take these parameters, and its flux is a reactor's."""
     oscillation = config.oscillation
-    if isinstance(config.reactors.flux, str):
-        _found(plugins.flux_model, config.reactors.flux, "reactors", "flux")
+    _require_reactor_flux(config.reactors.flux)
     known = {}
     if oscillation.model != THREE_FLAVOUR:
         known = _found(plugins.survival_model, oscillation.model, "oscillation", "model").parameters

@@ -23,6 +23,7 @@ from nuforecast.config.schema.fields import (
     OneOf,
     RelativeError,
     Section,
+    SpectrumTable,
     Text,
     key,
     require_plain_names,
@@ -117,11 +118,19 @@ class Bins(Section):
         return self.edges() - (PROMPT_OFFSET_MEV if self.axis == "neutrino" else 0)
 
 
-class BackgroundTable(EnergyTable):
-    """A spectrum in visible energy, after the detector's response."""
+class BackgroundTable(SpectrumTable):
+    """A spectrum in visible energy, after the detector's response. Give `density` or `counts`."""
 
-    density: tuple[NonNegative, ...] = key("Events per MeV, in any normalisation; interpolated linearly")
-    zero_outside: Flag = key("Take it as zero where the table does not reach", False)
+    density: tuple[NonNegative, ...] | None = key("Events per MeV, in any normalisation; interpolated linearly", None)
+    counts: tuple[NonNegative, ...] | None = key("Events between each two energies, in any normalisation", None)
+
+    per_bin = ("counts",)
+    spellings = (("density",), ("counts",))
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        self.require_one("density", "counts")
+        return self
 
 
 class Background(Section):
@@ -167,6 +176,7 @@ class NonlinearityTable(EnergyTable):
     """Against the energy that the positron deposits, annihilation included."""
 
     ratio: tuple[Annotated[Number, Field(ge=0.5, le=1.5)], ...] = key("Visible over deposited energy")
+    extend: Flag = key("Hold the ratio at its end values where the table does not reach", False)
 
 
 class Polynomial(Section):
@@ -206,7 +216,7 @@ class Detector(Placed):
     bin_to_bin: BinToBin | None = key(
         "On the signal, in this detector alone; the flux's error belongs to `reactors`", None
     )
-    shape_errors: dict[Text, ShapeError] = key("Your own efficiency systematics, by name", {})
+    shape_errors: dict[Text, ShapeError] = key("Your own efficiency systematics, or their files, by name", {})
     backgrounds: dict[Text, Background] = key("By name", {}, max_length=100)
     cores: tuple[Text, ...] | None = key("The cores that it sees. Default: all", None, min_length=1)
     baselines_km: dict[Text, Baseline] | None = key("Its own baseline to each core that it sees", None)

@@ -34,15 +34,37 @@ class Quoted(Section):
         return self.minus or self.error or 0.0, self.plus or self.error or 0.0
 
 
-class Chi2Table(Table):
-    """An experiment's own Δχ² curves. An offset between the two is an observed preference: it counts only as data."""
+class Chi2Curve(Table):
+    """Δχ² under one ordering, on its own grid."""
 
     value: tuple[Positive, ...] = key("The magnitude of what is measured, increasing")
-    delta_chi2_normal: tuple[Number, ...] = key("Δχ² if the ordering is normal")
-    delta_chi2_inverted: tuple[Number, ...] = key("Δχ² if it is inverted")
+    delta_chi2: tuple[Number, ...] = key("Δχ² at each")
+
+
+class Chi2Table(Table):
+    """An experiment's own Δχ² curves: three columns, or `normal` and `inverted`.
+
+    An offset between the two is an observed preference: it counts only as data.
+    """
+
+    value: tuple[Positive, ...] | None = key("The magnitude of what is measured, increasing", None)
+    delta_chi2_normal: tuple[Number, ...] | None = key("Δχ² if the ordering is normal", None)
+    delta_chi2_inverted: tuple[Number, ...] | None = key("Δχ² if it is inverted", None)
+    normal: Chi2Curve | None = key("The normal ordering's curve, or its file", None)
+    inverted: Chi2Curve | None = key("The inverted ordering's curve, or its file", None)
+
+    spellings = (("value", "delta_chi2_normal", "delta_chi2_inverted"), ("normal", "inverted"))
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if tuple(self.given(*type(self).model_fields)) not in self.spellings:
+            raise Conflict(f"give {'; or '.join(', '.join(keys) for keys in self.spellings)}")
+        return self
 
     def curve(self, ordering: Ordering) -> tuple[Array, Array]:
         """The magnitudes, increasing, and Δχ² at each."""
+        if own := getattr(self, ordering):
+            return np.array(own.value), np.array(own.delta_chi2)
         return np.array(self.value), np.array(getattr(self, f"delta_chi2_{ordering}"))
 
 
@@ -72,7 +94,7 @@ class External(Section):
             raise Conflict("goes only with error or relative_error", "value")
         sizes: dict[tuple[str, ...], float] = {(name,): getattr(self, name) for name in self.given("error", "value")}
         if self.table:
-            sizes["table", "value"] = self.table.value[-1]
+            sizes["table", "value"] = max(self.table.curve(ordering)[0][-1] for ordering in Ordering)
         for ordering in self.given(*Ordering):
             sizes |= {(ordering, name): size for name, size in getattr(self, ordering) if size}
         if self.normal and self.normal.value < 0 and self.measures != "delta_cp_deg":
@@ -80,8 +102,10 @@ class External(Section):
         largest = OBSERVABLES[self.measures].largest
         for path, size in sizes.items():
             if abs(size) > largest:
+                column = ": a file's column may be named value_1e-3_ev2" if path[0] == "table" else ""
                 raise Conflict(
-                    f"{size:g} is too large for {self.measures}; allowed: up to {largest:g}. Check the unit", *path
+                    f"{size:g} is too large for {self.measures}; allowed: up to {largest:g}. Check the unit{column}",
+                    *path,
                 )
         return self
 

@@ -12,6 +12,8 @@ from nuforecast.config import limits
 from nuforecast.config.schema.frozen import frozen
 from nuforecast.physics.flux import Tabulated
 
+END_TOLERANCE_MEV = 0.01  # a table that stops this little short is continued without being asked
+
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Integer = Annotated[int, Field(strict=True)]
 Flag = Annotated[bool, Field(strict=True)]
@@ -99,9 +101,13 @@ class Section(BaseModel):
 class Table(Section):
     """Columns of one length. Loading a file fills them in, so a resolved config needs no other file."""
 
+    per_bin: ClassVar[tuple[str, ...]] = ()  # columns for which the first holds the edges
+
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
         columns = {name: value for name, value in self if isinstance(value, tuple)}
+        if not columns:
+            return self
         (first, axis), *_ = columns.items()
         if not 2 <= len(axis) <= limits.TABLE_ROWS:
             raise Conflict(f"has {len(axis)} rows; allowed: 2 to {limits.TABLE_ROWS:,}", first)
@@ -109,8 +115,9 @@ class Table(Section):
             if after <= before:
                 raise Conflict(f"must increase, but {after:g} follows {before:g}", first)
         for name, column in columns.items():
-            if len(column) != len(axis):
-                raise Conflict(f"has {len(column)} values, but {first} has {len(axis)}", name)
+            if len(column) != len(axis) - (name in self.per_bin):
+                edges = ", and edges are one more than their bins" if name in self.per_bin else ""
+                raise Conflict(f"has {len(column)} values, but {first} has {len(axis)}{edges}", name)
         return self
 
 
@@ -119,3 +126,16 @@ class EnergyTable(Table):
 
     def curves(self, *names: str) -> Tabulated:
         return Tabulated(np.array(self.energy_mev), np.array([getattr(self, name) for name in names]))
+
+
+class SpectrumTable(EnergyTable):
+    """It must cover the energies that the bins need, unless the user says what lies beyond its ends."""
+
+    zero_outside: Flag = key("Take it as zero where the table does not reach", False)
+    extend: Flag = key("Continue it past its ends: a flux exponentially, a background at its last height", False)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.zero_outside and self.extend:
+            raise Conflict("cannot go with zero_outside; set one of the two to false", "extend")
+        return self

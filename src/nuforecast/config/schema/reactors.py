@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from nuforecast.arrays import Array
 from nuforecast.config import limits
 from nuforecast.config.schema.fields import (
+    END_TOLERANCE_MEV,
     Altitude,
     Baseline,
     Conflict,
-    EnergyTable,
     Flag,
     Fraction,
     Free,
@@ -23,6 +23,7 @@ from nuforecast.config.schema.fields import (
     OneOf,
     RelativeError,
     Section,
+    SpectrumTable,
     Text,
     key,
 )
@@ -85,12 +86,12 @@ class Core(Placed):
 
     power_gw: Number = key("Thermal power", ge=0, le=500)
     baseline_km: Baseline | None = key("Used where the core and the detector do not both have coordinates", None)
-    load_factor: Fraction = key("Mean power over nominal", 1)
+    load_factor: Number = key("Mean power over nominal, which an uprated core exceeds", 1, ge=0, le=1.25)
     fission_fractions: FissionFractions | None = key("In place of those of `reactors`", None)
     remote: Flag | None = key("Stays put when a baseline is moved. Default: if over twice as far as the nearest", None)
 
 
-class FluxTable(EnergyTable):
+class FluxTable(SpectrumTable):
     """Antineutrinos per MeV per fission: `flux` for the whole fuel, or the four isotopes."""
 
     flux: tuple[NonNegative, ...] | None = key("For the whole fuel", None)
@@ -98,24 +99,17 @@ class FluxTable(EnergyTable):
     u238: tuple[NonNegative, ...] | None = key("U238", None)
     pu239: tuple[NonNegative, ...] | None = key("Pu239", None)
     pu241: tuple[NonNegative, ...] | None = key("Pu241", None)
-    zero_outside: Flag = key("Take the flux as zero where the table does not reach", False)
 
     @model_validator(mode="after")
-    def _yield(self) -> Self:
+    def _columns(self) -> Self:
         if self.given("flux", *ISOTOPES) not in (["flux"], list(ISOTOPES)):
             raise Conflict(f"give either flux, or all of {', '.join(ISOTOPES)}")
-        energy = np.linspace(1.8, 10, 821)
-        per_fission = float(np.trapezoid(self.at(energy), energy).mean())
-        if not 0.1 < per_fission < 10:
-            raise Conflict(
-                f"holds {per_fission:.3g} antineutrinos per fission above 1.8 MeV, where a reactor has about 2; "
-                "the unit must be per MeV per fission, without the cross section"
-            )
         return self
 
     def at(self, energy_mev: Array) -> Array:
         """(isotopes, energies)."""
-        return self.curves(*(["flux"] * len(ISOTOPES) if self.flux else ISOTOPES)).exponential(energy_mev)
+        beyond_mev = np.inf if self.extend else 0 if self.zero_outside else END_TOLERANCE_MEV
+        return self.curves(*(["flux"] * len(ISOTOPES) if self.flux else ISOTOPES)).exponential(energy_mev, beyond_mev)
 
 
 class Correction(Section):
@@ -148,6 +142,6 @@ class Reactors(Section):
     spent_fuel: Correction | None = key("Fuel stored at the plants", None)
     correlated_error: RelativeError | Free = key("On the rate of all cores together", 0)
     uncorrelated_error: Annotated[Number, Field(ge=0, le=0.2)] = key("On the rate of each core", 0)
-    shape_errors: dict[Text, ShapeError] = key("Your own spectrum systematics, by name", {})
+    shape_errors: dict[Text, ShapeError] = key("Your own spectrum systematics, or their files, by name", {})
     bin_to_bin: BinToBin | None = key("The error of the spectrum's fine structure, one for all detectors", None)
     free_spectrum: FreeSpectrum | None = key("Let the data fix the spectrum", None)

@@ -19,7 +19,10 @@ class ShapeError(EnergyTable):
 
 
 class BinToBin(Section):
-    """An independent error in every bin, which scales as √(`width_mev` / the bin's width)."""
+    """An independent error in every bin, which scales as √(`width_mev` / the bin's width).
+
+    A table's file can give `energy_mev` and `error`.
+    """
 
     error: Fraction | tuple[Fraction, ...] = key("One relative error, or one for each of `energy_mev`")
     width_mev: Number = key("The bin width at which `error` is quoted", gt=0, le=10)

@@ -1,135 +1,130 @@
-"""The one reader of users' tables: any common separator, decimal commas, titles, comments and empty rows."""
+"""The one reader of users' tables: text, packed or not, and ROOT files."""
 
 import csv
-import math
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import SupportsIndex
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
-from nuforecast.arrays import Array
-from nuforecast.config import limits
+from nuforecast.arrays import Array, Indices
 from nuforecast.config.files import read_text
 from nuforecast.config.suggest import suggestion
+from nuforecast.config.tables.body import Body
+from nuforecast.config.tables.columns import MEV, Kind
+from nuforecast.config.tables.header import SEARCHED_LINES, find_header
+from nuforecast.config.tables.matching import Columns, Request, Title, Use
+from nuforecast.config.tables.root import read_root
 from nuforecast.errors import InputError
 
-_SEPARATORS = ",;\t| "
-_HEADER_SEARCH_LINES = 200
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def column_key(title: str) -> str:
-    """`Power (GW)` and `power_gw` are one column."""
-    return re.sub(r"[\W_]+", "_", title.lower()).strip("_")
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, and the number of its last line."""
-    tidied = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
-    reader = csv.reader((f"{line}\n" for line in tidied), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+_POSSIBLE_MEV, _USUAL_MEV = (0.05, 100), (1, 30)  # for a table's highest energy
 
 
 @dataclass(frozen=True)
-class TextTable:
+class Source:
+    """What the user has said of a table."""
+
     path: Path
-    columns: dict[str, list[str]]
-    lines: list[int]
-    separator: str
+    columns: Columns | None = None
+    object: str | None = None  # a ROOT object's name, or the start of the comment above one of a text's tables
+    text: str | None = None  # in place of the file's
+
+
+class UsedColumn(NamedTuple):
+    name: str  # ours
+    title: str  # the file's, or "column 3"
+    unit: str  # the file's, as our names spell it; empty for a plain number
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file was understood."""
+
+    file: str
+    rows: int
+    used: tuple[UsedColumn, ...]
+    ignored: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by our names and in our units: those of the layout, in its order, and then the optional ones."""
+
+    reading: Reading
+    numbers: dict[str, Array]
+    lines: Indices
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    preamble: str = ""  # all that stands above the data
+    counted_in: str = "line"
+
+    def line(self, row: SupportsIndex) -> str:
+        return f"{self.counted_in} {self.lines[row]}"
 
     def where(self, row: SupportsIndex) -> str:
-        return f"{self.path}, line {self.lines[row]}"
-
-    def _decimal_mark(self) -> str | None:
-        """The mark that some number shows beyond doubt, or the one that the separator implies."""
-        numbers = [cell for column in self.columns.values() for cell in column if _NUMBER.fullmatch(cell)]
-        marks = {mark for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell) for mark in ".," if mark in cell}
-        if len(marks) == 1:
-            return marks.pop()
-        commas = any("," in cell for cell in numbers)
-        return "." if not commas and self.separator != ";" else None
-
-    def numbers(self, name: str, blank: float | None = None) -> Array:
-        """A column of finite numbers. Empty cells are an error unless `blank` stands in for them."""
-        mark, values = self._decimal_mark(), []
-        for row, cell in enumerate(self.columns[name]):
-            cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-            if not cell and blank is not None:
-                values.append(blank)
-                continue
-            if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
-                raise InputError(
-                    f"{self.where(row)}: {name} is '{cell}'; allowed: a finite number, with no unit or "
-                    "thousands separator"
-                )
-            if _MAYBE_THOUSANDS.fullmatch(cell) and not (mark and mark in cell):
-                raise InputError(
-                    f"{self.where(row)}: {name} is '{cell}', and the file does not show whether that mark is "
-                    "decimal or separates thousands; use decimal points and no thousands separators"
-                )
-            values.append(value)
-        return np.array(values)
+        return f"{self.reading.file}, {self.line(row)}"
 
 
-def _find_header(path: Path, lines: list[str], layouts: Sequence[Sequence[str]]) -> tuple[int, str, list[str]]:
-    best: tuple[float, int, list[str], Sequence[str]] = (0, 0, [], layouts[0])
-    for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
-        for separator in _SEPARATORS:
-            names = [column_key(cell) for cell in next(_rows([line.lstrip("# ")], separator))[1]]
-            for layout in layouts:
-                found = len(set(layout) & set(names))
-                # A comment is the header, as NumPy writes it, only if the data come next.
-                if found == len(layout) and not (line.startswith("#") and _only_describes(lines[index + 1 :])):
-                    return index, separator, names
-                if best[0] < found / len(layout) < 1:
-                    best = (found / len(layout), index, names, layout)
-    share, index, names, layout = best
-    if share:
-        missing = next(name for name in layout if name not in names)
-        near = suggestion(missing, [name for name in names if name not in layout]).replace("Allowed:", "Other columns:")
-        raise InputError(f"{path}, line {index + 1}: the column {missing} is missing. {near}")
-    raise InputError(f"{path}: no header row with the columns {' or '.join(', '.join(layout) for layout in layouts)}")
+def read_table(source: Source, kind: Kind) -> Table:
+    if source.text is None and source.path.suffix.lower() == ".root":
+        name, titles, uses, numbers = read_root(source.path, source.object, kind, source.columns)
+        lines = np.arange(len(numbers[uses[0].column.name])) + 1
+        return Table(_reading(name, titles, uses, lines), _converted(name, uses, numbers), lines, counted_in="entry")
 
-
-def _only_describes(following: list[str]) -> bool:
-    line = next((line for line in following if line.strip()), "#")
-    return line.startswith("#") or not any(_NUMBER.fullmatch(cell) for cell in re.split(r"[,;|\s]+", line))
-
-
-def read_table(path: Path, *layouts: Sequence[str], text: str | None = None) -> TextTable:
-    """The table under the first row that names every column of one of the `layouts`; from `text`, if given."""
-    lines = (read_text(path) if text is None else text).split("\n")
+    name, request = str(source.path), Request.of(kind, source.columns)
+    text = read_text(source.path, kind.most_bytes) if source.text is None else source.text
+    text, skipped = (text, 0) if source.object is None else _section(name, text, source.object)
+    head = [""] * skipped + text.split("\n", SEARCHED_LINES)[:SEARCHED_LINES]
     try:
-        start, separator, names = _find_header(path, lines, layouts)
-        numbered = enumerate(lines[start + 1 :], start + 2)
-        body = ["" if _is_comment(line, f"{path}, line {number}") else line for number, line in numbered]
-        rows = {start + 1 + number: cells for number, cells in _rows(body, separator) if any(cells)}
+        header, uses = find_header(name, head, request)
+        preamble = "".join(f"{line}\n" for line in head[skipped : header.start])
+        lines, numbers, texts = Body(name, text[len(preamble) :], header, uses, request).read()
     except csv.Error as error:
-        raise InputError(f"{path}: not a table: {error}") from None
-    if not 1 <= len(rows) <= limits.TABLE_ROWS:
-        raise InputError(f"{path} has {len(rows):,} rows of data; allowed: 1 to {limits.TABLE_ROWS:,}")
-    for name in names:
-        if name and names.count(name) > 1:
-            raise InputError(f"{path}, line {start + 1}: the column {name} is repeated")
-    width = max(i for i, name in enumerate(names) if name) + 1
-    for number, cells in rows.items():
-        if any(cells[width:]) or (separator == " " and len(cells) < width):
-            hint = "; with decimal commas, separate the columns by semicolons" if separator == "," else ""
-            raise InputError(f"{path}, line {number}: {len(cells)} cells under a header of {width}{hint}")
-        cells += [""] * (width - len(cells))
-    columns = {name: [cells[i] for cells in rows.values()] for i, name in enumerate(names) if name}
-    return TextTable(path, columns, list(rows), separator)
+        raise InputError(f"{name}: not a table: {error}") from None
+    return Table(_reading(name, header.titles, uses, lines), _converted(name, uses, numbers), lines, texts, preamble)
 
 
-def _is_comment(line: str, where: str) -> bool:
-    if re.match(r"\s*#\d+\s*[,;\t|]", line):
+def _section(name: str, text: str, heading: str) -> tuple[str, int]:
+    """From the comment that starts with `heading` to the first comment after its rows; and how many lines precede."""
+    comments = [(match.start(), match[1].strip()) for match in re.finditer(r"\n[ \t]*#+(.*)", f"\n{text}")]
+    starts = [at for at, comment in comments if re.match(rf"{re.escape(heading)}(?!\w)", comment, re.IGNORECASE)]
+    if len(starts) != 1:
+        hint = "Give more of it" if starts else suggestion(heading, [f"{line:.40}" for _, line in comments if line])
         raise InputError(
-            f"{where}: is this a comment, or a row whose name starts with #? Put a space after the #, or quote the name"
+            f"{name}: object must be the start of one comment, but {len(starts)} start '{heading}'. {hint}"
         )
-    return line.lstrip().startswith("#") and not _SPREADSHEET_ERROR.match(line.lstrip())
+    (start,) = starts
+    rows = re.compile(r"\n[ \t]*[^#\s]").search(text, start)
+    end = next((at for at, _ in comments if rows and at > rows.start()), len(text))
+    return text[start:end], text.count("\n", 0, start)
+
+
+def _reading(name: str, titles: list[Title], uses: list[Use], lines: Indices) -> Reading:
+    called = [str(title) or f"column {i + 1}" for i, title in enumerate(titles)]
+    used = {use.position: UsedColumn(use.column.name, called[use.position], use.unit) for use in uses}
+    return Reading(name, len(lines), tuple(used.values()), tuple(t for i, t in enumerate(called) if i not in used))
+
+
+def _converted(name: str, uses: list[Use], numbers: dict[str, Array]) -> dict[str, Array]:
+    converted = {}
+    for column, _, unit in uses:
+        if not column.text:
+            values, power = numbers[column.name], column.units[unit]
+            if (np.abs(values) > 1e200).any():
+                raise InputError(f"{name}: {column.name} holds {np.nanmax(np.abs(values)):g}, which is too large")
+            # Dividing makes 2900 MW exactly the 2.9 GW that one would type.
+            converted[column.name] = values * 10**power if power >= 0 else values / 10**-power
+    if energies := [use for use in uses if use.column.units is MEV]:
+        highest = max(energies, key=lambda use: converted[use.column.name].max())
+        _check_energy_unit(name, highest, converted[highest.column.name].max())
+    return converted
+
+
+def _check_energy_unit(name: str, use: Use, highest_mev: float) -> None:
+    if _POSSIBLE_MEV[0] <= highest_mev <= _POSSIBLE_MEV[1]:
+        return
+    fault = f"{name}: its energies end at {highest_mev:g} MeV, where a reactor's antineutrinos end near 10 MeV"
+    for unit in ("keV", "MeV", "GeV"):
+        if _USUAL_MEV[0] <= highest_mev * 10.0 ** (MEV[unit.lower()] - MEV[use.unit]) <= _USUAL_MEV[1]:
+            raise InputError(f"{fault}. They look like {unit}; if so, call the column {use.column.named(unit.lower())}")
+    raise InputError(fault)

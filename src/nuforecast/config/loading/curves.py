@@ -1,0 +1,114 @@
+"""Tables of curves and spectra, as a config's data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nuforecast.arrays import Array, Indices
+from nuforecast.config.tables.bins import binned, has_widths
+from nuforecast.config.tables.kinds import ENERGY
+from nuforecast.config.tables.reader import Table
+from nuforecast.config.yaml_io import Origins
+from nuforecast.errors import InputError
+from nuforecast.ordering import Ordering
+from nuforecast.physics.flux import ISOTOPES, through_bins
+
+Data = tuple[dict[str, Any], Origins]  # and where each part was written
+
+_SAME_POINT = 0.25  # two readings of one point of a figure differ by less than this share
+
+
+def _data(table: Table, rows: Indices, columns: Mapping[str, Array]) -> Data:
+    places = [table.where(row) for row in rows]
+    origins: Origins = {(name, str(i)): place for name in columns for i, place in enumerate(places)}
+    return {name: values.tolist() for name, values in columns.items()}, origins | {(): table.reading.file}
+
+
+def _sorted(table: Table, rows: Indices, columns: Mapping[str, Array]) -> Data:
+    """These rows, by the first column."""
+    (name, axis), *_ = columns.items()
+    rows = rows[np.argsort(axis[rows], kind="stable")]
+    for i in np.flatnonzero(np.diff(axis[rows]) == 0)[:1]:
+        raise InputError(f"{table.where(rows[i + 1])}: {name} {axis[rows[i]]:g} repeats {table.line(rows[i])}")
+    return _data(table, rows, {name: values[rows] for name, values in columns.items()})
+
+
+def curve(table: Table) -> Data:
+    return _sorted(table, np.arange(len(table.lines)), table.numbers)
+
+
+def error_curve(table: Table) -> Data:
+    """A digitised figure repeats an energy where its curve is steep; such points are averaged."""
+    error = table.numbers["error"]
+    energy, rows, point, counts = np.unique(
+        table.numbers[ENERGY.name], return_index=True, return_inverse=True, return_counts=True
+    )
+    mean = np.bincount(point, error) / counts
+    for row in np.flatnonzero(np.abs(error - mean[point]) > _SAME_POINT / 2 * np.abs(mean[point]))[-1:]:
+        raise InputError(f"{table.where(row)}: {ENERGY.name} {energy[point[row]]:g} repeats with quite another error")
+    return _data(table, rows, {ENERGY.name: energy, "error": mean})
+
+
+def background(table: Table) -> Data:
+    numbers = table.numbers
+    if "density" in numbers and not has_widths(table):
+        return curve(table)
+    rows, edges = binned(table)
+    counts = numbers["counts"][rows] if "counts" in numbers else numbers["density"][rows] * np.diff(edges)
+    return _data(table, rows, {ENERGY.name: edges, "counts": counts})
+
+
+def flux(table: Table) -> Data:
+    if not has_widths(table):
+        return curve(table)
+    rows, edges = binned(table)
+    names = [name for name in ("flux", *ISOTOPES) if name in table.numbers]
+    means = np.array([table.numbers[name][rows] for name in names])
+    for row in rows[(means < 0).any(axis=0)][:1]:
+        raise InputError(f"{table.where(row)}: the flux is negative")
+    points = through_bins(edges, means)
+    columns = {ENERGY.name: points.energy_mev} | dict(zip(names, points.values, strict=True))
+    return _data(table, np.pad(rows, 1, mode="edge"), columns)
+
+
+def _chi2_curve(table: Table, chosen: Any, column: str) -> Data:
+    columns = {"value": np.abs(table.numbers["value"]), "delta_chi2": table.numbers[column]}
+    return _sorted(table, np.flatnonzero(chosen), columns)
+
+
+def _require_one_sign(table: Table, chosen: Any, ordering: Ordering) -> None:
+    """The inverted ordering's splitting may be written with its sign, or as a magnitude."""
+    negative = chosen & (table.numbers["value"] < 0)
+    if negative.any() and (ordering is Ordering.NORMAL or (negative != chosen).any()):
+        raise InputError(
+            f"{table.where(negative.argmax())}: a negative value, among those of the {ordering} ordering; allowed: "
+            "magnitudes, or for the inverted ordering all negative"
+        )
+
+
+def chi2_curve(ordering: Ordering, table: Table) -> Data:
+    every = np.full(len(table.lines), True)
+    _require_one_sign(table, every, ordering)
+    return _chi2_curve(table, every, "delta_chi2")
+
+
+def chi2_curves(table: Table) -> Data:
+    """Both orderings': in a column each, with empty cells where one has no point, or told apart by the sign."""
+    numbers = table.numbers
+    if "delta_chi2" not in numbers and not np.isnan(list(numbers.values())).any():
+        return curve(table)
+    data: dict[str, Any] = {}
+    origins: Origins = {(): table.reading.file}
+    for ordering in Ordering:
+        column = "delta_chi2" if "delta_chi2" in numbers else f"delta_chi2_{ordering}"
+        chosen = ordering.sign * numbers["value"] > 0 if column == "delta_chi2" else ~np.isnan(numbers[column])
+        if not chosen.any():
+            raise InputError(
+                f"{table.reading.file} has no rows for the {ordering} ordering. Give a column for each ordering, "
+                "values with their sign, or {normal: FILE, inverted: FILE}"
+            )
+        _require_one_sign(table, chosen, ordering)
+        data[ordering.value], own = _chi2_curve(table, chosen, column)
+        origins |= {(ordering.value, *path): origin for path, origin in own.items()}
+    return data, origins
