@@ -14,7 +14,7 @@ INTRODUCTION = """# Config reference
 A config is a YAML file, or the name of a preset (`nuforecast presets`). `nuforecast show` validates one and prints it
 resolved, with what follows from it. [Your own files](files.md) describes the tables that it can name.
 
-- Units are in the keys. Fractions and relative errors are plain fractions, never per cent.
+- Units are in the keys. Fractions and relative errors are plain fractions, never per cent. A file may use other units.
 - `extends` names a preset or a file. Mappings merge, lists replace, and `null` removes an entry.
   `--set key.path=value` works in the same way.
 - A file's path is relative to the config that names it. The resolved config holds the file's numbers.
@@ -29,7 +29,7 @@ LIMITS = {
     "Parameters in a fit": limits.PARAMETERS,
     "Points in a scan": limits.SCAN_POINTS,
     "Toys for each truth": limits.TOYS,
-    "Bytes in a config or table": limits.FILE_BYTES,
+    "Bytes in a config or table, unpacked": limits.FILE_BYTES,
     "Rows in a table": limits.TABLE_ROWS,
     "Levels of YAML nesting": limits.YAML_DEPTH,
     "YAML aliases": limits.YAML_ALIASES,

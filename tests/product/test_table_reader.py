@@ -46,7 +46,7 @@ def written(rng, columns):
         return value if name == "name" else f"{value * units[name][1]:.16e}".replace("e", exponent).replace(".", mark)
 
     data = [separator.join(cell(name, columns[name][row]) for name in names) for row in rng.sample(range(rows), rows)]
-    data.insert(rng.randrange(rows), rng.choice(["", "# a remark", "-" * 20]))
+    data.insert(rng.randint(1, rows), rng.choice(["", "# a remark", "-" * 20]))
     theirs = [f"c{i}" for i in range(len(names))]
     header, told = rng.choice(
         [
@@ -330,7 +330,7 @@ def test_a_file_for_each_ordering():
         (lambda e: (e - 1.3) ** 2 / 3, "rises with energy"),
         (lambda e: 1e-3, "u235_per_kev"),
         (lambda e: 0.25, r"0\.47. antineutrinos"),
-        (lambda e: e < 5, "0 times a reactor's share"),
+        (lambda e: e < 5, "times a reactor's share from 4.9"),
     ],
 )
 def test_a_registered_flux_must_be_a_reactors(monkeypatch, spoil, expected):

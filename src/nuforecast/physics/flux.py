@@ -50,7 +50,8 @@ def through_bins(edges_mev: Array, means: Array) -> Tabulated:
     """Points at the bins' centres and the two ends, whose exponential interpolation has these means in the bins."""
     centres = (edges_mev[1:] + edges_mev[:-1]) / 2
     energy = np.concatenate([edges_mev[:1], centres, edges_mev[-1:]])
-    samples = edges_mev[:-1, None] + np.diff(edges_mev)[:, None] * (np.arange(32) + 0.5) / 32
+    steps = int(np.clip(np.diff(edges_mev).max() / 0.02, 2, 50))
+    samples = edges_mev[:-1, None] + np.diff(edges_mev)[:, None] * (np.arange(steps) + 0.5) / steps
     points = Tabulated(energy, np.pad(means, ((0, 0), (1, 1)), mode="edge"))
     for _ in range(20 if len(centres) > 1 else 0):  # each pass at least halves the error of a smooth spectrum
         heights = points.values[:, 1:-1] * means / points.exponential(samples).mean(axis=-1).clip(1e-30)

@@ -45,7 +45,11 @@ class Body:
         return (
             np.array(list(rows)),
             {use.column.name: self._numbers(rows, use, mark) for use in self.uses if not use.column.text},
-            {use.column.name: [row[use.position] for row in rows.values()] for use in self.uses if use.column.text},
+            {
+                use.column.name: [row[use.position].replace("\xa0", " ") for row in rows.values()]
+                for use in self.uses
+                if use.column.text
+            },
         )
 
     def _error(self, line: int, message: str) -> InputError:
@@ -88,7 +92,7 @@ class Body:
         lines = ["" if is_comment(line) or is_empty(line) else line for line in self.text.split("\n")]
         width, before = len(self.header.titles), 0
         for number, row in cells.rows(lines, SPACES if self._spaced else self.header.separator):
-            if any(map(self._is_row, lines[before + 1 : number])):
+            if sum(map(self._is_row, lines[before:number] if number > before + 1 else ())) > 1:
                 raise self._error(
                     self.header.start + before + 1, "a quotation mark opens here and swallows the next row"
                 )
@@ -119,12 +123,13 @@ class Body:
                 )
             if len(row) <= (last_title if self._spaced else needed):
                 raise self._error(
-                    line, f"{len(row)} cells under a header of {last_title + 1}, so it is unclear which one is missing"
+                    line,
+                    f"the row has only {len(row)} of {last_title + 1} cells, and it is unclear which it lacks. Give every cell, or start a remark with #",
                 )
             row += [""] * (width - len(row))
 
     def _is_row(self, line: str) -> bool:
-        row = dict(enumerate(cells.split(line, self.header.separator)))
+        row = dict(enumerate(cells.split(line.replace('"', ""), self.header.separator)))
         return any(is_number(row.get(use.position, "")) for use in self.uses if use.position and not use.column.text)
 
     def _check_ignored(self, rows: Rows) -> None:

@@ -12,7 +12,7 @@ SEPARATORS = (",", ";", "\t", "|", SPACES, WIDE_SPACES)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eEdD][-+]?\d+)?")  # Fortran writes 1D+00
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
-_RULE = re.compile(r"(?=.*[-=_]{3})[-=_+:|,;\s]*")
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_+:|,;\s]*|```\w*")
 
 
 def rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:

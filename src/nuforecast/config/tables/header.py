@@ -81,8 +81,10 @@ def _by_titles(name: str, lines: list[str], request: Request) -> Header:
     for header in _headers(lines, len(lines), request.kind):
         if request.fits(header.titles):
             return header
-    if header_above := _above(lines, _first_row(lines), request):
-        raise InputError(f"{name}, line {header_above.line + 1}: {request.misfit(header_above.titles)}")
+    likeliest = _above(lines, _first_row(lines), request)
+    # A comment that names none of our columns is more likely prose.
+    if likeliest and (request.recognised(likeliest.titles) or not is_comment(lines[likeliest.line])):
+        raise InputError(f"{name}, line {likeliest.line + 1}: {request.misfit(likeliest.titles)}")
     raise InputError(
         f"{name}: no header row with the columns {request.choices}. If it has none, name them in order, as in "
         f"columns: [{names(min(request.layouts, key=len))}], with null for one to skip"
@@ -104,7 +106,7 @@ def _above(lines: list[str], first: int, request: Request) -> Header | None:
     def merit(header: Header) -> tuple[int, bool, int, int]:
         row = split(lines[first], header.separator) if first < len(lines) else []
         as_wide = len(row) == len(header.titles) > 1 and any(map(is_number, row))
-        return 0 if request.by_position else len(request.found(header.titles)), as_wide, header.start, -header.line
+        return 0 if request.by_position else len(request.recognised(header.titles)), as_wide, header.start, -header.line
 
     best = max(_headers(lines, first, request.kind), key=merit, default=None)
     return best if best and any(merit(best)[:2]) else None

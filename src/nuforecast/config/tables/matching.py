@@ -51,6 +51,7 @@ class Request:
     @classmethod
     def of(cls, kind: Kind, columns: Any) -> Self:
         by_position = isinstance(columns, list | tuple)
+        entries: list[tuple[Any, str | int | None]]
         if by_position:
             entries = [(name, position) for position, name in enumerate(columns) if name is not None]
         elif columns is None or isinstance(columns, Mapping):
@@ -73,7 +74,8 @@ class Request:
             told[column] = Told(column.spellings[key], place)
         request = cls(kind, told, columns is not None, by_position)
         if by_position and not request.layout(told):
-            raise InputError(f"columns: {request.lacking(told)[0].name} is missing; allowed: {request.choices}")
+            lacking = next(column for column in request._nearest(told) if column not in told)
+            raise InputError(f"columns: {lacking.name} is missing; allowed: {request.choices}")
         return request
 
     @property
@@ -90,10 +92,8 @@ class Request:
     def layout(self, found: Collection[Column]) -> Layout | None:
         return next((layout for layout in self.layouts if all(column in found for column in layout)), None)
 
-    def lacking(self, found: Collection[Column]) -> list[Column]:
-        """What the nearest layout lacks."""
-        nearest = max(self.layouts, key=lambda layout: (sum(column in found for column in layout), -len(layout)))
-        return [column for column in nearest if column not in found]
+    def _nearest(self, found: Collection[Column]) -> Layout:
+        return max(self.layouts, key=lambda layout: (sum(column in found for column in layout), -len(layout)))
 
     def found(self, titles: Sequence[Title]) -> dict[Column, list[int]]:
         """The positions that answer to each of our columns."""
@@ -116,6 +116,11 @@ class Request:
     def _absent(self, found: Collection[Column]) -> list[str]:
         return [str(told.place) for column, told in self.told.items() if told.place and column not in found]
 
+    def recognised(self, titles: Sequence[Title]) -> set[Column]:
+        """Those that are found, and those that lack only a unit."""
+        keys = {column_key(title.text) for title in titles}
+        return {*self.found(titles), *(column for column in self.kind.columns if keys & column.spellings.keys())}
+
     def fits(self, titles: Sequence[Title]) -> bool:
         found = self.found(titles)
         return bool(self.layout(found)) and not self._absent(found)
@@ -125,7 +130,7 @@ class Request:
         found = self.found(titles)
         if absent := self._absent(found):
             return f"columns names '{absent[0]}', but the titles are {_listed(titles)}"
-        lacking = self.lacking(found)
+        lacking = [column for column in self._nearest(self.recognised(titles)) if column not in found]
         hint = next(filter(None, (hint_for(title, lacking) for title in titles)), "")
         return (
             f"the column {lacking[0].name} is missing. {hint}The titles are {_listed(titles)}; allowed: "

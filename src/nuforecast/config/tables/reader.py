@@ -68,7 +68,7 @@ class Table:
 def read_table(source: Source, kind: Kind) -> Table:
     if source.text is None and source.path.suffix.lower() == ".root":
         name, titles, uses, numbers = read_root(source.path, source.object, kind, source.columns)
-        lines = np.arange(len(numbers[uses[0].column.name])) + 1
+        lines: Indices = np.arange(len(numbers[uses[0].column.name])) + 1
         return Table(_reading(name, titles, uses, lines), _converted(name, uses, numbers), lines, counted_in="entry")
 
     name, request = str(source.path), Request.of(kind, source.columns)

@@ -65,7 +65,8 @@ def read_root(
         raise InputError(f"{where}: give columns as a list, such as [{', '.join(column.name for column in layout)}]")
 
     by_edges = not is_graph and len(columns or layout) > len(axes) + 1
-    titles, numbers = [], []
+    titles: list[Title] = []
+    numbers: list[Array] = []
     for (title, points), index in zip(axes, np.indices(content.shape).reshape(len(axes), -1), strict=True):
         own = [points[index]] if is_graph else [points[index], points[index + 1]]
         numbers += own if by_edges else [np.mean(own, axis=0)]
