@@ -148,8 +148,8 @@ HEAD = "name,power_gw,baseline_km"
     [
         (f"{HEAD},mox\na,1,52,0\n", None, "line 1: unknown column 'mox'"),
         (f"{HEAD},depth_m\na,1,52,700\n", None, r"unknown column 'depth_m'\. Say"),
-        (f"{HEAD},LF\na,1,52,60%\n", None, "unknown column 'LF'"),
-        (f"{HEAD},load_factor\na,52,0.8\n", None, "line 2: 3 cells under a header of 4"),
+        (f"{HEAD},LF\na,1,52,60%\nb,1,52,n/a\nc,1,52,n/a\n", None, "unknown column 'LF'"),
+        (f"{HEAD},load_factor\na,52,0.8\n", None, "line 2: the row has only 3 of 4 cells"),
         (f"{HEAD},note\na,17,4,52\nb,1,52,new\nc,1,52,old\n", None, "line 2.*may have shifted"),
         (f'{HEAD},note\na,1,52,"\nb,1,53,"\n', None, "line 2: a quotation mark"),
         (f"{HEAD}\na,1,52\n\nname,baseline_km,power_gw\nb,53,1\n", None, "line 4: a second table"),

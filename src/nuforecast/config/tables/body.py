@@ -17,6 +17,7 @@ from nuforecast.errors import InputError
 
 _LARGE_CHARACTERS = 1_000_000  # from here on, pyarrow is worth its import
 _SAMPLED_LINES = 1_000
+_NO_VALUE = ("", "n_a", "na", "nan", "none", "null")
 _SECOND_TABLE = "a second table starts here, with its own header. Keep one, or choose one with object: ITS HEADING"
 
 Rows = dict[int, list[str]]  # by line
@@ -124,7 +125,8 @@ class Body:
             if len(row) <= (last_title if self._spaced else needed):
                 raise self._error(
                     line,
-                    f"the row has only {len(row)} of {last_title + 1} cells, and it is unclear which it lacks. Give every cell, or start a remark with #",
+                    f"the row has only {len(row)} of {last_title + 1} cells, and it is unclear which it lacks. "
+                    "Give every cell, or start a remark with #",
                 )
             row += [""] * (width - len(row))
 
@@ -141,7 +143,7 @@ class Body:
             is_index = i == 0 and column_key(title.text) in ("", "unnamed_0")  # as pandas and R write
             if i in used or is_index:
                 continue
-            filled = {line: row[i] for line, row in rows.items() if re.search(r"\w", row[i])}
+            filled = {line: row[i] for line, row in rows.items() if column_key(row[i]) not in _NO_VALUE}
             numbers = [line for line, cell in filled.items() if is_number(cell.rstrip("% "))]
             mixed = 0 < len(numbers) < len(filled)
             if mixed and (self._spaced or (untold and self.header.separator == ",")):

@@ -101,12 +101,12 @@ def _first_row(lines: list[str]) -> int:
 
 
 def _above(lines: list[str], first: int, request: Request) -> Header | None:
-    """The likeliest header of the data that start at `first`: it names the most of our columns, and is as wide."""
+    """The likeliest header of the data that start at `first`: it is as wide, and names the most of our columns."""
 
-    def merit(header: Header) -> tuple[int, bool, int, int]:
+    def merit(header: Header) -> tuple[bool, int, int, int]:
         row = split(lines[first], header.separator) if first < len(lines) else []
         as_wide = len(row) == len(header.titles) > 1 and any(map(is_number, row))
-        return 0 if request.by_position else len(request.recognised(header.titles)), as_wide, header.start, -header.line
+        return as_wide, 0 if request.by_position else len(request.recognised(header.titles)), header.start, -header.line
 
     best = max(_headers(lines, first, request.kind), key=merit, default=None)
     return best if best and any(merit(best)[:2]) else None
