@@ -198,3 +198,9 @@ def test_either_spelling_changes_any_preset(preset):
         assert config.oscillation.normal.entry() == (splitting, 2.5e-3)
         scanned = varied(config, {"oscillation.normal.dm2_ee_ev2": 2.4e-3})
         assert scanned.oscillation.normal.entry() == ("dm2_ee_ev2", 2.4e-3)
+
+
+def test_a_scan_takes_the_other_spelling(cli):
+    assert cli(
+        "scan", "juno-2022", "--vary", FAR + "mass_kton=10,20", "--set", "oscillation.NO.dm2_ee_ev2=2.5e-3"
+    ).stdout

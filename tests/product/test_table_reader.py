@@ -59,7 +59,13 @@ def written(rng, columns):
             ([], ours),
         ]
     )
-    lines = [*rng.choice([[], ["My table", ""], ["# energy: what we measured", "#"]]), *header, *data]
+    lines = [
+        *rng.choice(
+            [[], ["My table", ""], ["My table" + separator * (len(names) - 1)], ["# energy: what we measured", "#"]]
+        ),
+        *header,
+        *data,
+    ]
     text = rng.choice(["", "\ufeff"]) + rng.choice(["\n", "\r\n", "\r"]).join(lines) + rng.choice(["", "\n"])
     suffix = rng.choice(list(PACKERS))
     Path(f"table.txt{suffix}").write_bytes(PACKERS[suffix](text.encode()))

@@ -6,18 +6,21 @@ from collections.abc import Iterable
 
 _MOST_LISTED = 30
 _UNIT = re.compile(r"_(k?m|[gm]w|[kmg]ev|ev2|deg|k?ton)$")
-_INDICES = re.compile(r"(dm|delta_?m|2_?theta|theta)_?(?:2_|sq_?)?(\d[\dl]|ee|mumu)")
+_INDICES = re.compile(r"(?:dm|delta_?m|(2_?theta)|theta)_?(?:2_|sq_?)?(\d[\dl]|ee|mumu)")
+
+
+def _quantity(name: str) -> tuple[bool, list[str]] | None:
+    """For a Δm² or an angle: whether the angle is doubled, and the indices."""
+    match = _INDICES.search(name.removeprefix("sin2"))
+    return (bool(match[1]), sorted(match[2])) if match else None
 
 
 def _may_mean(word: str, name: str) -> bool:
-    """A shared unit is no likeness, and Δm² or θ with other indices is another quantity."""
+    """Like the name, or one of its words. A shared unit is no likeness, and other indices are another quantity."""
     word, name = _UNIT.sub("", word), _UNIT.sub("", name)
-    ours, theirs = (
-        _INDICES.search(text.replace("sin2_theta", "theta").replace("sin2theta", "theta")) for text in (name, word)
-    )
-    if ours and theirs and (ours[1][0], sorted(ours[2])) != (theirs[1][0], sorted(theirs[2])):
+    if _quantity(word) and _quantity(name) and _quantity(word) != _quantity(name):
         return False
-    return (len(word) > 2 and word in name) or name in word or difflib.SequenceMatcher(None, word, name).ratio() >= 0.6
+    return name in word or bool(difflib.get_close_matches(word, [name, *re.split("[-_]", name)], cutoff=0.6))
 
 
 def suggestion(word: str, valid: Iterable[str]) -> str:

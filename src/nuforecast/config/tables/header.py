@@ -130,7 +130,7 @@ def _by_position(name: str, lines: list[str], request: Request) -> Header:
             )
             first = next(damaged, index)
             header = _above(lines, first, request)
-            if header and len(header.titles) == len(row):
+            if header and len(header.titles) == len(row) and all(header.titles[i].text for i in numeric):
                 return Header(header.titles, separator, header.line, first)
             return Header([Title("")] * len(row), separator, first, first)
     raise InputError(f"{name}: no row has the {width} cells that columns lists, with numbers where it names them")
