@@ -13,7 +13,7 @@ from nuforecast.arrays import Array
 
 CHUNK, MOST_DRAWS = 2048, 32_768
 _DIMENSIONS = 160
-_RANK_TOLERANCE = 1e-8  # of the largest variance
+_RANK_TOLERANCE = 1e-6  # of the largest variance
 _EVEN_SHARE, _REACH_SIGMA = 0.15, 9.0  # so many draws are spread evenly along the main direction, so far out
 
 
@@ -60,8 +60,9 @@ class FixedDraws:
         direction = (main * scale) @ factor + 1e-12
         direction /= np.linalg.norm(direction)
         across = rotation - np.outer(rotation @ direction, direction)
-        self._matrix = (np.vstack([across, direction]) @ factor.T * scale).astype(np.float32)
+        self._to_modes = np.vstack([across, direction]).astype(np.float32)
+        self._factor = (factor.T * scale).astype(np.float32)
 
     def between(self, start: int, stop: int) -> Array:
         """(draws, quantities). They must lie in one chunk."""
-        return _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._matrix
+        return _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._to_modes @ self._factor
