@@ -71,7 +71,9 @@ def test_junos_format_is_per_tenth_of_an_mev_and_rounded(drawn):
     release = pd.DataFrame(
         {"Ec": drawn["e_low_mev"] + width / 2, "Ewid": width, "Nobs": (drawn["counts"] * 0.1 / width).round(1)}
     )
-    Path("juno.csv").write_text("# Ec - centre\n# Ewid - width\n# events/0.1 MeV\n" + release.to_csv(index=False, float_format="%.2f"))
+    Path("juno.csv").write_text(
+        "# Ec - centre\n# Ewid - width\n# events/0.1 MeV\n" + release.to_csv(index=False, float_format="%.2f")
+    )
     as_released, plain = (nf.fit("juno-59-days", data, toys=0) for data in ("juno.csv", drawn))
     assert as_released.events == plain.events
     assert as_released.normal.chi2 == pytest.approx(plain.normal.chi2)

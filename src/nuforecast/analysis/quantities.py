@@ -67,7 +67,7 @@ def spreads(scenario: Scenario) -> tuple[dict[str, float], float]:
     if not len(indices):
         return dict.fromkeys(QUANTITIES, np.nan), 1.0
     best = scenario.right.values[0]
-    scatter = parameter_scatter(scenario.likelihood, truth, scenario.asimov, best, indices)
+    scatter = parameter_scatter(scenario.likelihood, truth, scenario.asimov, scenario.right, indices)
     values = np.tile(best[: len(model.oscillator.names)], (len(scatter.values), 1))
     values[:, indices] = scatter.values
     found: dict[str, float] = {}

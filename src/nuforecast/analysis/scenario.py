@@ -121,19 +121,23 @@ class Scenario:
         return confirmed(self.model, self.likelihood, ordering, self.asimov, self.minima(ordering))
 
     @cached_property
-    def best(self) -> dict[Ordering, Minima]:
-        """Each ordering's fit to the Asimov data by the quickest way, which scans use. iminuit only steps in."""
+    def _basins(self) -> dict[Ordering, Minima]:
+        """Each ordering's minima on the Asimov data by the quickest way, which scans use. iminuit only steps in."""
         externals = self.likelihood.externals.values()
         # A kink in a constraint would cost the interpolation its last digit.
         if is_single(self.likelihood) and all(external.is_parabola for each in externals for external in each):
             return SingleFitter(self.likelihood, self.expected).fit(self.asimov)
-        best = {ordering: self.minima(ordering)[:1] for ordering in Ordering}
-        for ordering, minimum in best.items():
-            if not minimum.converged[0]:
+        basins = {ordering: self.minima(ordering) for ordering in Ordering}
+        for ordering, minima in basins.items():
+            if not minima.converged[0]:
                 fit = self.fit(ordering)
-                best[ordering] = replace(minimum, values=fit.values[None], chi2=np.array([fit.chi2]))
-            require_within_tables(self.model, self.likelihood, ordering, best[ordering].values[0])
-        return best
+                basins[ordering] = replace(minima[:1], values=fit.values[None], chi2=np.array([fit.chi2]))
+            require_within_tables(self.model, self.likelihood, ordering, basins[ordering].values[0])
+        return basins
+
+    @property
+    def best(self) -> dict[Ordering, Minima]:
+        return {ordering: minima[:1] for ordering, minima in self._basins.items()}
 
     def delta_chi2(self) -> float:
         return float(self.best[Ordering.INVERTED].chi2[0] - self.best[Ordering.NORMAL].chi2[0])
@@ -141,7 +145,7 @@ class Scenario:
     @cached_property
     def law(self) -> Law:
         """Of Δχ² in favour of the truth."""
-        return delta_chi2_law(self.likelihood, self.truth, self.asimov, self.best)
+        return delta_chi2_law(self.likelihood, self.truth, self.asimov, self._basins)
 
     @property
     def on_window_edge(self) -> bool:

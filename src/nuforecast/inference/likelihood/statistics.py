@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaln, softmax
 
 from nuforecast.arrays import Array
 
 # Expectations are raised to this, so that a negative one earns nothing and zero on zero adds nothing.
 MIN_EXPECTED = 1e-12
-_SMALL_COUNTS = (0.3, 60.0)
+_SMALL_COUNTS, _COUNT_POINTS = 0.3, 48
 
 Factors = list[tuple[Callable[[Array], Array], Callable[[Array], Array]]]
 
@@ -83,20 +84,20 @@ def best_factor(statistic: Statistic, counts: Array, expected: Array, centre: Ar
     return factor
 
 
-def small_count_terms(statistic: Statistic, expected: Array) -> tuple[Array, Array, Array]:
-    """How a statistic other than Poisson's acts on counts about `expected`: as if they were Gaussian, with a bias in
-    counts, a variance that it assumes, and a variance that they have. See "The law of Δχ²" in docs/numerics.md.
+def as_gaussian(statistic: Statistic, counts: Array, reference: Array) -> tuple[Array, Array, Array]:
+    """How a statistic sees Poisson draws about `counts`, where the fit expects `reference`: as Gaussian counts with a
+    mean, a variance that it assumes, and a variance that they have. See "The law of Δχ²" in docs/numerics.md.
     """
     if statistic is POISSON:
-        return np.zeros_like(expected), expected, expected
-    mu = np.geomspace(*_SMALL_COUNTS, 24)[:, None]
-    n = np.arange(3.0 * _SMALL_COUNTS[1])
-    chance = np.exp(n * np.log(mu) - mu - np.cumsum(np.log(np.maximum(n, 1))))
-    assumed = 2 / (chance * statistic.curvature(n, mu)).sum(axis=1, keepdims=True)
-    apparent = -statistic.slope(n, mu) * assumed / 2  # the excess that a Gaussian count would need for this slope
-    bias = (chance * apparent).sum(axis=1, keepdims=True)
-    actual = (chance * (apparent - bias) ** 2).sum(axis=1, keepdims=True)
-    # Each of the three differs from Poisson's by a number of counts that settles as the counts grow.
-    fading = np.minimum(expected / _SMALL_COUNTS[0], 1)
-    bias, assumed, actual = (fading * np.interp(expected, mu[:, 0], x[:, 0]) for x in (bias, assumed - mu, actual - mu))
-    return bias, expected + assumed, expected + actual
+        return counts, reference, counts
+    mean, mu = (np.maximum(each, _SMALL_COUNTS)[:, None] for each in (counts, reference))
+    stride = np.ceil((14 * np.sqrt(mean) + 10) / _COUNT_POINTS)
+    n = np.floor(mean - 7 * np.sqrt(mean)).clip(0) + stride * np.arange(_COUNT_POINTS)  # (bins, points)
+    chance = softmax(n * np.log(mean) - gammaln(n + 1), axis=1)
+    assumed = 2 / np.vecdot(chance, statistic.curvature(n, mu))
+    seen = mu - statistic.slope(n, mu) * assumed[:, None] / 2  # the Gaussian count that has this slope
+    seen_mean = np.vecdot(chance, seen)
+    actual = np.vecdot(chance, (seen - seen_mean[:, None]) ** 2)
+    # In nearly empty bins no Gaussian describes these statistics, and their departure from Poisson's is faded out.
+    fading, mean, mu = np.minimum(counts / _SMALL_COUNTS, 1), mean[:, 0], mu[:, 0]
+    return counts + fading * (seen_mean - mean), reference + fading * (assumed - mu), counts + fading * (actual - mean)

@@ -5,7 +5,7 @@ See "The law of Δχ²" in docs/numerics.md.
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,8 +14,8 @@ from scipy.special import ndtr
 
 from nuforecast.arrays import Array, Indices
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
-from nuforecast.inference.minimise.descent import Minima
+from nuforecast.inference.likelihood.statistics import MIN_EXPECTED, POISSON
+from nuforecast.inference.minimise.descent import Minima, descend, minima_of
 from nuforecast.inference.protocol import Accuracy
 from nuforecast.inference.toys.fixed_draws import CHUNK, MOST_DRAWS, FixedDraws, strata
 from nuforecast.inference.toys.linear_fit import LinearFit, Noise, loose_wiggles
@@ -126,34 +126,38 @@ class _Draws:
             yield values
 
 
-def _noise(likelihood: Likelihood, truth: Ordering, asimov: Data, values: Array) -> Noise:
-    return Noise(
-        likelihood,
-        truth,
-        asimov,
-        likelihood.model.predict(values[None], truth, Accuracy.DOUBLE).counts[0].clip(MIN_EXPECTED),
-    )
+def _linear_fits(
+    likelihood: Likelihood, truth: Ordering, asimov: Data, basins: Mapping[Ordering, Minima]
+) -> tuple[Noise, list[LinearFit]]:
+    """One for each ordering in `basins`, which holds their minima on the Asimov data."""
+
+    def noise_about(values: Array) -> Noise:
+        reference = likelihood.model.predict(values[None], truth, Accuracy.DOUBLE).counts[0]
+        return Noise(likelihood, truth, asimov, reference.clip(MIN_EXPECTED))
+
+    noise, fitted = noise_about(basins[truth].values[0]), asimov
+    if likelihood.statistic is not POISSON:  # the others are biased, so a typical fit lies elsewhere
+        fitted = replace(asimov, counts=noise.mean.clip(0)[None])
+        basins = {o: minima_of(descend(likelihood, o, fitted, minima.values)) for o, minima in basins.items()}
+        noise = noise_about(basins[truth].values[0])
+    loose = loose_wiggles(likelihood, truth, basins[truth].values[0])
+    return noise, [LinearFit(noise, ordering, minima, fitted.counts[0], loose) for ordering, minima in basins.items()]
 
 
-def delta_chi2_law(likelihood: Likelihood, truth: Ordering, asimov: Data, best: Mapping[Ordering, Minima]) -> Law:
-    """Of Δχ² in favour of the truth. `best` holds each ordering's fit to the Asimov data."""
-    noise = _noise(likelihood, truth, asimov, best[truth].values[0])
-    loose = loose_wiggles(likelihood, truth, best[truth].values[0])
-    right, wrong = (LinearFit(noise, ordering, best[ordering].values[0], loose) for ordering in (truth, truth.other))
+def delta_chi2_law(likelihood: Likelihood, truth: Ordering, asimov: Data, basins: Mapping[Ordering, Minima]) -> Law:
+    """Of Δχ² in favour of the truth. `basins` holds each ordering's minima on the Asimov data."""
+    noise, (right, wrong) = _linear_fits(likelihood, truth, asimov, {o: basins[o] for o in (truth, truth.other)})
 
     def gap(drawn: Array) -> Array:
         for_right, for_wrong = np.hsplit(drawn, [len(right.functionals)])
         return wrong.fit(for_wrong).chi2 - right.fit(for_right).chi2
 
     functionals = np.vstack([right.functionals, wrong.functionals])
-    # Without noise the answer is known, which removes what the linear fit gets wrong there.
-    known = best[truth.other].chi2[0] - best[truth].chi2[0] + wrong.small_count_change() - right.small_count_change()
-    correction = known - gap(np.zeros((1, len(functionals))))[0]
     draws, (along, weights) = _Draws(noise, functionals, right.mean_functional - wrong.mean_functional), strata()
 
     def sample(start: int, stop: int) -> Array:
         gaps = np.concatenate([np.zeros(0), *map(gap, draws.chunks(start, stop))])
-        return gaps + correction + _FIT_ACCURACY * along[start:stop]
+        return gaps + _FIT_ACCURACY * along[start:stop]
 
     pilot = sample(0, _FEWEST_DRAWS)
     moments = np.cov(pilot, along[:_FEWEST_DRAWS], aweights=weights[:_FEWEST_DRAWS])
@@ -170,9 +174,8 @@ class Scatter:
     p_right_minimum: float  # the chance of ending in the basin of the Asimov fit
 
 
-def parameter_scatter(likelihood: Likelihood, truth: Ordering, asimov: Data, best: Array, indices: Indices) -> Scatter:
-    noise = _noise(likelihood, truth, asimov, best)
-    fit = LinearFit(noise, truth, best, loose_wiggles(likelihood, truth, best))
+def parameter_scatter(likelihood: Likelihood, truth: Ordering, asimov: Data, best: Minima, indices: Indices) -> Scatter:
+    noise, (fit,) = _linear_fits(likelihood, truth, asimov, {truth: best})
     draws = _Draws(noise, np.vstack([fit.functionals, fit.parameter_functionals(indices)]), fit.along_nodes)
     positions, values = [], []
     for drawn in draws.chunks(0, MOST_DRAWS):

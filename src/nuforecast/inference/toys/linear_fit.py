@@ -13,13 +13,15 @@ from scipy.special import softmax
 
 from nuforecast.arrays import Array, Indices
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
-from nuforecast.inference.likelihood.statistics import small_count_terms
+from nuforecast.inference.likelihood.statistics import POISSON, as_gaussian
+from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.surface import at_nodes, constant_phase_directions
 from nuforecast.inference.protocol import Accuracy
 from nuforecast.ordering import Ordering
 
 _NEVER_SIGMA = 4.5  # a node that needs a larger fluctuation to win is left out
 _LOOSE_STEPS = 0.2  # a parameter that scales the wiggles, and is known better than this, moves too little to matter
+_BASIN_NODES = 6  # a basin reaches about so many nodes to each side
 _STENCIL = np.arange(-2, 3)
 _TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
@@ -30,11 +32,11 @@ class Noise:
     def __init__(self, likelihood: Likelihood, truth: Ordering, asimov: Data, reference: Array) -> None:
         self.likelihood, self.truth, self.asimov, self.reference = likelihood, truth, asimov, reference
         self.bins, self.widths = len(reference), likelihood.widths(truth)
-        self.bias, self._assumed_variance, variance = small_count_terms(likelihood.statistic, reference)
-        self._variance = (variance + asimov.counts[0] - reference).clip(0)
+        self.mean, self._assumed_variance, variance = as_gaussian(likelihood.statistic, asimov.counts[0], reference)
+        self._variance = variance.clip(0)
 
-    def weigh(self, changes: Array, as_poisson: bool = False) -> Array:
-        variance = None if as_poisson else self._assumed_variance
+    def weigh(self, changes: Array, variance: Array | None = None) -> Array:
+        variance = self._assumed_variance if variance is None else variance
         of_counts = self.likelihood.weigh(changes[..., : self.bins], self.reference, variance)
         return np.concatenate([of_counts, changes[..., self.bins :] / self.widths**2], axis=-1)
 
@@ -80,12 +82,14 @@ def loose_wiggles(likelihood: Likelihood, truth: Ordering, values: Array) -> lis
 
 
 class LinearFit:
-    """About `best`, this ordering's fit to the Asimov data. `functionals` @ ε is all that it needs of a draw."""
+    """`functionals` @ ε is all that it needs of a draw."""
 
-    def __init__(self, noise: Noise, ordering: Ordering, best: Array, loose: list[int]) -> None:
+    def __init__(self, noise: Noise, ordering: Ordering, basins: Minima, fitted: Array, loose: list[int]) -> None:
+        """`basins` are this ordering's exact minima on the counts `fitted`. It is expanded about the best."""
+        best = basins.values[0]
         self._noise, self._ordering, self._best = noise, ordering, best
         likelihood = self._likelihood = noise.likelihood
-        points, misfit = at_nodes(likelihood, ordering, best, noise.asimov.counts[0] + noise.bias)
+        points, misfit = at_nodes(likelihood, ordering, best, noise.mean)
         misfit[:, noise.bins :] -= noise.asimov.shifts
         free_axes, self._free_changes, moves = self._split_parameters(loose)
 
@@ -96,8 +100,9 @@ class LinearFit:
         self._moves, self._points, self._misfit = moves, points, misfit
         self._prepare(np.arange(len(points)))
 
-        self.asimov_curve, steps = self._curves(np.zeros((1, len(self.functionals))))
-        self.asimov_curve = self.asimov_curve[0]
+        curves, steps = self._curves(np.zeros((1, len(self.functionals))))
+        self._offsets = self._to_exact(curves, basins, fitted)
+        self.asimov_curve = curves[0] + self._offsets
         left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
         self._keep(self._contenders(left), left)
 
@@ -211,23 +216,32 @@ class LinearFit:
         if count > 1:
             centres = contenders.clip(-_STENCIL[0], count - 1 - _STENCIL[-1])
             self._prepare(np.unique(centres[:, None] + _STENCIL))
-        self._barred = np.where(np.isin(self._nodes, contenders), 0, np.inf).astype(np.float32)
+        self._offsets = np.where(np.isin(self._nodes, contenders), self._offsets[self._nodes], np.inf)
 
-    def small_count_change(self) -> float:
-        """How much the least χ² of the Asimov data changes through a statistic's behaviour at small counts."""
-        noise, best = self._noise, int((self._constant + self._barred).argmin())
-        biased = self._residuals[best]
-        plain = biased + self._projected(np.concatenate([noise.bias, 0 * noise.widths]))
-        return float(biased @ noise.weigh(biased) - plain @ noise.weigh(plain, as_poisson=True))
+    def _to_exact(self, curves: Array, basins: Minima, fitted: Array) -> Array:
+        """For each node, the exact minus the linear χ² at the nearest basin, without noise."""
+        noise, searched = self._noise, self._likelihood.model.searched
+        nodes = self._points[:, searched, None] if searched is not None else np.zeros((1, 1))
+        distance = np.abs(nodes - (basins.values[:, searched] if searched is not None else 0))  # (nodes, basins)
+        nearest, spacing = distance.argmin(axis=1), np.ptp(nodes) / len(nodes)
+        within = (_BASIN_NODES * spacing >= distance.T) & (nearest == np.arange(len(basins))[:, None])
+        linear, _, column = self._lowest(curves.repeat(len(basins), axis=0), np.where(within, 0, np.inf))
+        exact = basins.chi2
+        if (statistic := self._likelihood.statistic) is not POISSON:  # its mean over toys is not its value at the mean
+            expected = self._residuals[column]
+            plain = expected + self._projected(np.concatenate([noise.mean - fitted, 0 * noise.widths]))
+            variance = 2 / statistic.curvature(fitted, noise.reference).clip(1e-100)
+            exact = exact + np.vecdot(expected, noise.weigh(expected)) - np.vecdot(plain, noise.weigh(plain, variance))
+        # Far from every basin that is known, the best one's offset holds.
+        return (exact - linear)[np.where(within.any(axis=0), nearest, 0)]
 
-    def fit(self, drawn: Array) -> Fitted:
-        """From draws of the functionals, (draws, functionals): the best node, refined by a quartic through five."""
-        curves, steps = self._curves(drawn)
-        each, column = np.arange(len(curves)), (curves + self._barred if self._barred.any() else curves).argmin(axis=1)
-        moves = [step[each, column] for step in steps]
+    def _lowest(self, curves: Array, offsets: Array) -> tuple[Array, Array, Indices]:
+        """Each curve's least value, its position and its column: the best node, refined by a quartic through five."""
+        each, column = np.arange(len(curves)), (curves + offsets.astype(curves.dtype)).argmin(axis=1)
+        offset = np.broadcast_to(offsets, curves.shape)[each, column]
         if len(self._nodes) == 1:
-            return Fitted(curves[:, 0].astype(float), np.zeros(len(curves)), column, moves)
-        node, last = self._nodes[column], len(self.asimov_curve) - 1
+            return curves[:, 0] + offset, np.zeros(len(curves)), column
+        node, last = self._nodes[column], len(self._points) - 1
         off_centre = node - node.clip(-_STENCIL[0], last - _STENCIL[-1])
         c0, c1, c2, c3, c4 = _TO_POWERS @ curves[each, column - off_centre + _STENCIL[:, None]]
         x, low, high = off_centre.astype(float), off_centre - (node > 0), off_centre + (node < last)
@@ -235,7 +249,13 @@ class LinearFit:
             slope, curvature = c1 + x * (2 * c2 + x * (3 * c3 + x * 4 * c4)), 2 * c2 + x * (6 * c3 + x * 12 * c4)
             x = np.clip(x - slope / np.maximum(curvature, 1e-9), low, high)
         chi2 = np.minimum(c0 + x * (c1 + x * (c2 + x * (c3 + x * c4))), curves[each, column])
-        return Fitted(chi2, node - off_centre + x, column, moves)
+        return chi2 + offset, node - off_centre + x, column
+
+    def fit(self, drawn: Array) -> Fitted:
+        """From draws of the functionals, (draws, functionals)."""
+        curves, steps = self._curves(drawn)
+        chi2, position, column = self._lowest(curves, self._offsets)
+        return Fitted(chi2, position, column, [step[np.arange(len(column)), column] for step in steps])
 
     def parameter_functionals(self, indices: Indices) -> Array:
         """How the noise moves these parameters at a fixed node."""
