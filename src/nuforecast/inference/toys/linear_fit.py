@@ -6,12 +6,12 @@ called the outcome.
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
-from nuforecast.arrays import Array, Indices
+from nuforecast.arrays import Array, Indices, Mask
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
 from nuforecast.inference.likelihood.statistics import POISSON, as_gaussian
 from nuforecast.inference.minimise.descent import Minima
@@ -22,6 +22,8 @@ from nuforecast.ordering import Ordering
 _NEVER_SIGMA = 4.5  # a node that needs a larger fluctuation to win is left out
 _LOOSE_STEPS = 0.2  # a parameter that scales the wiggles, and is known better than this, moves too little to matter
 _BASIN_NODES = 6  # a basin reaches about so many nodes to each side
+_PROBE_SIGMA = 0.3
+_WEAK_CHI2 = 4.0  # below it, Δχ² is smaller than its width
 _STENCIL = np.arange(-2, 3)
 _TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
@@ -81,6 +83,25 @@ def loose_wiggles(likelihood: Likelihood, truth: Ordering, values: Array) -> lis
     return np.flatnonzero(scales & (errors > _LOOSE_STEPS * likelihood.step)).tolist()
 
 
+def _second_order_gain(likelihood: Likelihood, ordering: Ordering, basins: Minima, data: Data) -> float:
+    """How much more than 1 each parameter that bends the wiggles' phase takes from χ², on average.
+
+    Along a direction of unit Fisher information the gain is 1 / h, where h is half the true curvature of χ². A fit
+    that leaves a wiggling residual has h < 1.
+    """
+    best, bends = basins.values[0], np.flatnonzero(likelihood.each("shifts_phase"))
+    if not len(bends) or basins.chi2[0] < 1e-3:
+        return 0.0
+    information = likelihood.information(best[None], ordering, Accuracy.FAST)[0]
+    covariance = likelihood.inverse(information + np.diag(likelihood.bounded_shifts / likelihood.step**2 * 1e6))
+    directions = np.linalg.solve(np.linalg.cholesky(covariance[np.ix_(bends, bends)]), covariance[bends])
+    points = best + _PROBE_SIGMA * np.vstack([0 * best, directions, -directions])
+    chi2 = likelihood.chi2(points.clip(likelihood.low, likelihood.high), data, ordering, Accuracy.FAST)
+    curvature = (chi2[1:] - chi2[0]).reshape(2, -1).mean(axis=0) / _PROBE_SIGMA**2
+    # In a weak design the noise decides the residual, and does so alike for both orderings.
+    return float((1 / curvature.clip(0.5, 1) - 1).sum() * chi2[0] / (chi2[0] + _WEAK_CHI2))
+
+
 class LinearFit:
     """`functionals` @ ε is all that it needs of a draw."""
 
@@ -101,7 +122,9 @@ class LinearFit:
         self._prepare(np.arange(len(points)))
 
         curves, steps = self._curves(np.zeros((1, len(self.functionals))))
-        self._offsets = self._to_exact(curves, basins, fitted)
+        self._offsets = self._to_exact(curves, basins, fitted) - _second_order_gain(
+            likelihood, ordering, basins, replace(noise.asimov, counts=fitted[None])
+        )
         self.asimov_curve = curves[0] + self._offsets
         left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
         self._keep(self._contenders(left), left)
@@ -218,22 +241,25 @@ class LinearFit:
             self._prepare(np.unique(centres[:, None] + _STENCIL))
         self._offsets = np.where(np.isin(self._nodes, contenders), self._offsets[self._nodes], np.inf)
 
+    def _regions(self, basins: Minima) -> Mask:
+        """(basins, nodes): the nodes that belong to each."""
+        if (searched := self._likelihood.model.searched) is None:
+            return np.ones((1, 1), dtype=bool)
+        nodes = self._points[:, searched]
+        distance = np.abs(nodes - basins.values[:, searched, None])
+        return (distance <= _BASIN_NODES * (nodes[1] - nodes[0])) & (distance == distance.min(axis=0))
+
     def _to_exact(self, curves: Array, basins: Minima, fitted: Array) -> Array:
-        """For each node, the exact minus the linear χ² at the nearest basin, without noise."""
-        noise, searched = self._noise, self._likelihood.model.searched
-        nodes = self._points[:, searched, None] if searched is not None else np.zeros((1, 1))
-        distance = np.abs(nodes - (basins.values[:, searched] if searched is not None else 0))  # (nodes, basins)
-        nearest, spacing = distance.argmin(axis=1), np.ptp(nodes) / len(nodes)
-        within = (_BASIN_NODES * spacing >= distance.T) & (nearest == np.arange(len(basins))[:, None])
-        linear, _, column = self._lowest(curves.repeat(len(basins), axis=0), np.where(within, 0, np.inf))
+        """For each node, the exact minus the linear χ² of its basin, without noise."""
+        noise, regions = self._noise, self._regions(basins)
+        linear, _, column = self._lowest(curves.repeat(len(basins), axis=0), np.where(regions, 0, np.inf))
         exact = basins.chi2
         if (statistic := self._likelihood.statistic) is not POISSON:  # its mean over toys is not its value at the mean
             expected = self._residuals[column]
             plain = expected + self._projected(np.concatenate([noise.mean - fitted, 0 * noise.widths]))
             variance = 2 / statistic.curvature(fitted, noise.reference).clip(1e-100)
             exact = exact + np.vecdot(expected, noise.weigh(expected)) - np.vecdot(plain, noise.weigh(plain, variance))
-        # Far from every basin that is known, the best one's offset holds.
-        return (exact - linear)[np.where(within.any(axis=0), nearest, 0)]
+        return (exact - linear)[regions.argmax(axis=0)]  # outside every region, the best basin's
 
     def _lowest(self, curves: Array, offsets: Array) -> tuple[Array, Array, Indices]:
         """Each curve's least value, its position and its column: the best node, refined by a quartic through five."""
