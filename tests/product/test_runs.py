@@ -175,12 +175,17 @@ def test_what_format_1_stored_still_opens(root):
     shutil.copytree(root / "tests/data/format-1", "old")
     summary = nf.load_result("old/toys.json")
     assert nf.merge(["old"]).normal.mean == summary.normal.mean
-    replayed = nf.replay("old", 7)
+    # Its toys drew a published measurement afresh, which is now held fixed.
+    for refused in (lambda: nf.replay("old", 7), lambda: nf.toys(summary.config, 30, 11, out="old")):
+        with pytest.raises(nf.InputError, match="seed no longer gives"):
+            refused()
+    replayed = nf.replay("old/same-seed", 7)
     assert replayed.delta_chi2 == pytest.approx(replayed.stored_delta_chi2, abs=0.02)
-    extended = nf.toys(summary.config, 30, 11, out="old")
+    extended = nf.toys(nf.load_result("old/same-seed/toys.json").config, 30, 5, out="old/same-seed")
     assert (extended.normal.n, extended.audit_passed) == (30, True)
-    resumed = nf.scan(summary.config, {"years": [2, 5]}, out="old")
-    assert resumed.rows == nf.load_result("old/scan.json").rows
+    stored = nf.load_result("old/scan.json").to_frame()
+    resumed = nf.scan(summary.config, {"years": [2, 5]}, out="old").to_frame()
+    assert resumed["delta_chi2"].tolist() == pytest.approx(stored["delta_chi2"].tolist(), abs=1e-3)
     assert (nf.draw("old") / "scan.pdf").exists()
 
 

@@ -29,10 +29,13 @@ def reference_fit(likelihood: Likelihood, ordering: Ordering, data: Data, starts
     """For one outcome: a plain scan for basins about the best fit from `starts`, and then iminuit from the best."""
     minima = minima_of(descend(likelihood, ordering, data, starts))
     if (searched := likelihood.model.searched) is not None:
-        about = [minima.values[0]]
-        if (bounded := likelihood.bounded_shifts).any():  # each end of their range can have a basin of its own
-            about += [np.where(bounded, end, about[0]) for end in (likelihood.low, likelihood.high)]
-        basins = np.vstack([_basins(likelihood, ordering, data, values, searched) for values in about])
+        # A fit that has switched the wiggles off sees no basins, and each end of a range can have its own.
+        best, bounded = minima.values[0], likelihood.bounded_shifts
+        about = [best, np.where(likelihood.each("scales_wiggles"), starts[0], best)]
+        about += [np.where(bounded, end, about[1]) for end in (likelihood.low, likelihood.high) if bounded.any()]
+        basins = np.vstack(
+            [_basins(likelihood, ordering, data, values, searched) for values in np.unique(about, axis=0)]
+        )
         minima = Minima.of(minima, minima_of(descend(likelihood, ordering, data, basins)))
     exact = descend(likelihood, ordering, data, minima.values[:1], 1e-5, accuracy=Accuracy.DOUBLE)
     return migrad(likelihood, ordering, data, exact.values[0])

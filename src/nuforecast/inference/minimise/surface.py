@@ -13,6 +13,7 @@ from nuforecast.inference.protocol import Accuracy, batches
 from nuforecast.ordering import Ordering
 
 _MAX_CELLS = 40_000_000  # nodes × parameters × bins; past it, the nodes share one Jacobian
+_REACH_SIGMA = 4.0  # a bound that is further away is never met
 _LEAST_INFORMATION = 1e-3  # on the searched parameter, per step²: keeps the phase defined where nothing wiggles
 
 
@@ -94,6 +95,9 @@ class Surface:
         self.information, self._axes, responses = (np.concatenate(part) for part in zip(*parts, strict=True))
         self._offsets = (responses @ weighted[..., None].astype(responses.dtype))[..., 0]
         self._responses = responses.reshape(-1, responses.shape[-1])
+        room = np.minimum(anchor - likelihood.low, likelihood.high - anchor)
+        can_vanish = room < _REACH_SIGMA * np.linalg.norm(self._axes, axis=1).max(axis=0, initial=0)
+        self._bounded = np.flatnonzero(likelihood.bounded_shifts | (can_vanish & likelihood.each("scales_wiggles")))
 
     def _linearise(self, points: Array) -> tuple[Array, Array, Array]:
         """At each point: the Fisher matrix; axes (axes, parameters) at constant phase, along which it is the identity;
@@ -124,7 +128,7 @@ class Surface:
         forces = forces.reshape(len(data), *self._axes.shape[:2]) + self._offsets
         curves -= np.einsum("rka,rka->rk", forces, forces)
         # Back into range by the shortest way: χ² rises by (excess / σ)², with σ² = |axes|² of that parameter.
-        for i in np.flatnonzero(likelihood.bounded_shifts):
+        for i in self._bounded:
             axes = np.broadcast_to(self._axes[..., i], forces.shape[1:])
             value, variance = self.points[:, i] - np.vecdot(forces, axes), np.vecdot(axes, axes)
             excess = value - value.clip(likelihood.low[i], likelihood.high[i])
