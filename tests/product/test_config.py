@@ -1,5 +1,7 @@
 """Configs as people write them, well and badly."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -204,3 +206,28 @@ def test_a_scan_takes_the_other_spelling(cli):
     assert cli(
         "scan", "juno-2022", "--vary", FAR + "mass_kton=10,20", "--set", "oscillation.NO.dm2_ee_ev2=2.5e-3"
     ).stdout
+
+
+def test_a_config_cannot_be_changed():
+    config = nf.load_config("juno-2024")
+    with pytest.raises(ValueError, match="frozen"):
+        config.exposure.years = 1
+    with pytest.raises(TypeError):
+        config.detectors["near"] = config.detectors["far"]
+    with pytest.raises(TypeError):
+        config.fit.free[0] = "dm2_21"
+    config.to_dict()["exposure"]["years"] = 1
+    assert {config: "found"}[nf.load_config("juno-2024")] == "found"
+
+
+def test_the_other_spelling_replaces_the_presets_and_opens_again(cli):
+    cli("sensitivity", "small-30km", "--set", "truth.oscillation.normal.dm2_31_ev2=2.53e-3", "--out", "out")
+    stored = nf.load_result("out/sensitivity.json")
+    assert nf.sensitivity(stored.config).normal.delta_chi2 == stored.normal.delta_chi2
+    heavier = nf.load_config("juno-2024", {"detectors.far.mass_kton": 10}).detectors["far"]
+    assert heavier.target_protons == pytest.approx(0.72e33, rel=0.01)
+
+
+def test_yaml_loads_without_its_c_library():
+    code = "import yaml; del yaml.CSafeLoader; import nuforecast as nf; print(nf.load_config('juno-2024').name)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "juno-2024"

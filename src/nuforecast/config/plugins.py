@@ -133,5 +133,12 @@ def packed() -> bytes:
 
 
 def unpack(plugins: bytes) -> None:
-    for registry, own in zip(_REGISTRIES, cloudpickle.loads(plugins) if plugins else (), strict=False):
+    try:
+        found = cloudpickle.loads(plugins) if plugins else ()
+    except ImportError as error:
+        raise InputError(
+            f"a registered function needs the module {error.name}, which another process cannot import; install it "
+            "there, or define the function in your script"
+        ) from None
+    for registry, own in zip(_REGISTRIES, found, strict=False):
         registry.update(own)

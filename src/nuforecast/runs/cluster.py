@@ -6,7 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
+
+import cloudpickle
 
 from nuforecast.errors import InputError
 
@@ -46,6 +49,11 @@ def _has_workers(client: Any) -> bool:
         raise CancelledError from None
 
 
+def _call(function: bytes, task: Any) -> Any:
+    """Unpickled here, a missing module is the task's error. Unpickled by Dask, it would end the worker."""
+    return cloudpickle.loads(function)(task)
+
+
 def on_dask(function: Callable[[Any], Any], tasks: Sequence[Any], cluster: Any) -> Iterator[Any]:
     """Tasks are pure, so the scheduler simply repeats those of a worker that it loses."""
     try:
@@ -68,7 +76,9 @@ def on_dask(function: Callable[[Any], Any], tasks: Sequence[Any], cluster: Any) 
             patience_s = _NO_WORKERS_S
         try:
             _has_workers(client)
-            for future in _finished(client, client.map(function, tasks, pure=False), patience_s):
+            for future in _finished(
+                client, client.map(partial(_call, cloudpickle.dumps(function)), tasks, pure=False), patience_s
+            ):
                 yield future.result()
                 future.release()
         except distributed.KilledWorker:

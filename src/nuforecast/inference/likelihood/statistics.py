@@ -5,6 +5,7 @@ Where a bin is empty, Neyman's form is undefined, so it and the combined form ta
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, softmax
@@ -26,6 +27,10 @@ class Statistic:
     # Up to a function of n alone, χ² = Σ f(n) g(μ) + `linear` μ: all toys at all nodes are one matrix product.
     factors: Factors
     linear: float
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name, since its functions do not pickle."""
+        return _named, (next(name for name, statistic in STATISTICS.items() if statistic is self),)
 
 
 def _inverse(n: Array) -> Array:
@@ -66,6 +71,10 @@ def _mixture(pearson: float, empty: float) -> Statistic:
 
 
 STATISTICS = {"poisson": POISSON, "pearson": _mixture(1, 1), "neyman": _mixture(0, 2), "cnp": _mixture(2 / 3, 2)}
+
+
+def _named(name: str) -> Statistic:
+    return STATISTICS[name]
 
 
 def best_factor(statistic: Statistic, counts: Array, expected: Array, centre: Array, error: Array) -> Array:

@@ -55,7 +55,7 @@ def _updated(hessian: Array, step: Array, change: Array) -> Array:
     """BFGS, with Powell's damping to stay positive where χ² curves the wrong way."""
     predicted = (hessian @ step[..., None])[..., 0]
     expected, found = np.maximum(np.vecdot(step, predicted), 1e-300), np.vecdot(step, change)
-    share = np.where(found < 0.2 * expected, 0.8 * expected / np.maximum(expected - found, 1e-300), 1)[:, None]
+    share = (0.8 * expected / np.maximum(expected - found, 0.8 * expected))[:, None]
     change = share * change + (1 - share) * predicted
     vectors = np.stack([change, predicted], axis=2)
     weights = np.stack([1 / np.maximum(np.vecdot(step, change), 1e-300), -1 / expected], axis=1)
