@@ -1,7 +1,7 @@
 """Time nuforecast, and print the tables that it writes to docs/performance.md. Needs Linux and an idle machine.
 
 python scripts/benchmark.py           everything, in about ten minutes
-python scripts/benchmark.py toys      only the cost of a toy, without writing the page
+python scripts/benchmark.py toys      only the cost of a toy and of a χ², without writing the page
 
 The optional NUFORECAST_PUBLISHED folder adds the fit of JUNO's released spectrum.
 """
@@ -118,6 +118,23 @@ def toy_costs() -> Iterator[str]:
     yield table(["Config", "Toy, µs", "Draw, µs", "Toy in draws", "Aim", "Times faster than iminuit"], rows)
 
 
+def open_core() -> Iterator[str]:
+    chi2 = nf.likelihood("juno-2024", "inverted")
+    points = chi2.start + chi2.steps * np.random.default_rng(0).normal(size=(1000, len(chi2.names))) / 2
+    one, batch = seconds(lambda: [chi2(x) for x in points]), seconds(partial(chi2, points))
+    rows = [
+        ["One χ² of `juno-2024`", f"{one * 1e3:.0f} µs", "400 µs"],
+        ["A row of a batch of them", f"{batch * 1e3:.0f} µs", "120 µs"],
+    ]
+    nf.register_survival("own", nf.three_flavour)
+    for preset, blocks in (("daya-bay-ii-nova", 40), ("juno-2024", 2)):
+        configs = nf.load_config(preset), nf.load_config(preset, {"oscillation.model": "own"})
+        built_in, own = (seconds(partial(Engine(forecasts(c)["normal"], 1).run, range(blocks))) for c in configs)
+        rows.append([f"`{preset}` toys with three flavours as a plug-in", f"{own / built_in:.1f} times the cost", "10"])
+    yield "## Your own minimiser and physics"
+    yield table(["On one core", "Measured", "Aim"], rows)
+
+
 def targets() -> Iterator[str]:
     draw = draw_seconds(forecasts(nf.load_config("daya-bay-ii"))[nf.Ordering.NORMAL].expected)
     each = seconds(lambda: nf.scan("daya-bay-ii", PLANE, workers=1), 2) / 5000
@@ -217,7 +234,8 @@ def scaling() -> Iterator[str]:
     yield (
         "Toys are slower where χ² is far from a parabola: at low exposure, where many basins compete, and with a free "
         "non-linearity or spectrum. A free spectrum with no near detector is the worst case, because "
-        "nothing then pins the fit."
+        "nothing then pins the fit. A scan's point costs most where the design is weak, since the law of Δχ² then "
+        "takes all its draws."
     )
 
 
@@ -229,10 +247,10 @@ def main(only: str = "") -> None:
         f"{processor and processor[1]}, with Python "
         f"{platform.python_version()} and NumPy {np.__version__}. Commands use all cores unless stated, "
         "and memory is the "
-        "main process's peak. [Architecture](architecture.md#why-it-is-fast) explains the methods.",
+        "main process's peak. [Numerics](numerics.md) explains the methods.",
     ]
     with tempfile.TemporaryDirectory() as folder, chdir(folder), one_thread():
-        for section in [toy_costs] if only == "toys" else [toy_costs, targets, every_command, scaling]:
+        for section in [toy_costs, open_core] + ([] if only == "toys" else [targets, every_command, scaling]):
             parts += (new := list(section()))
             print(*new, sep="\n\n", flush=True)
     if not only:

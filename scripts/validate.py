@@ -1,10 +1,11 @@
-"""Write docs/validation.md: each published number beside ours. Takes about ten minutes.
+"""Write docs/validation.md: each published number beside ours. Takes about twenty minutes.
 
 The argument is the folder of other people's tables, which the project may not hold; see docs/architecture.md.
 """
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from nuforecast.plots.figures import compose
 from nuforecast.plots.layouts import Layout
 from nuforecast.plots.parameters import draw_contours
 from pages import ROOT, page, table
+from random_designs import design, law_against_toys, multi_start
 
 HEADER = ["Quantity", "Reference", "Ours", "Difference", "Aim", ""]
 FAR = "detectors.far."
@@ -234,7 +236,7 @@ def coverage(toys: int = 1000) -> Iterator[Row]:
     index = {scenario.model.names.index(name): name for name in ("dm2_21", "sin2_theta12")}
     covered: dict[str, list[bool]] = {}
     for data in map(engine.toy, range(toys)):
-        best = confirmed(likelihood, truth, data, find_minima(surface, data), errors=True)
+        best = confirmed(scenario.model, likelihood, truth, data, find_minima(surface, data), errors=True)
         hesse, minos, miss = (
             np.sqrt(best.covariance().diagonal()),
             best.minos(list(index)),
@@ -388,6 +390,74 @@ def fast_paths() -> Iterator[str]:
     yield table(["Config", "Threshold", "Toys", "Probability", "Its error", "Gaussian law"], rows)
 
 
+def _search_gap(seed: int) -> float:
+    truth = list(nf.Ordering)[seed % 2]
+    with one_thread():
+        scenario = forecasts(design(seed, loose=True), truths=[truth])[truth]
+        least = {ordering: minima.chi2[0] for ordering, minima in scenario.best.items()}
+        return max([0.0] + [chi2 - multi_start(scenario, o) for o, chi2 in least.items() if chi2 > 1e-3])
+
+
+def _law_misses(seed: int) -> list[dict[str, Any]]:
+    config = design(seed)
+    return [row | {"seed": seed, "statistic": config.fit.statistic} for row in law_against_toys(config, 20_000, 1)]
+
+
+def at_random() -> Iterator[str]:
+    with ProcessPoolExecutor() as pool:
+        gaps = np.array(list(pool.map(_search_gap, range(1000, 1200))))
+        misses = pd.DataFrame([row for rows in pool.map(_law_misses, range(60)) for row in rows])
+    yield "## Random designs"
+    yield (
+        "[`scripts/random_designs.py`](../scripts/random_designs.py) makes them: weak and strong, with free or held "
+        "δ, wrong models, both centrings and three statistics."
+    )
+    yield (
+        f"**The search.** On {len(gaps)} designs, half of them open to a loose non-linearity or spectrum, 96 local "
+        f"fits from scattered starts beat it by at most {gaps.max():.3f} in χ². The aim is 0.02."
+    )
+    yield (
+        "**The law of Δχ².** Against 20,000 toys for each truth, whose own error is up to 0.35 points. A design's miss "
+        "is the largest among `p_success` and the five `p_reach`, for both truths. The aims are 1.5 points and 5% in "
+        "the width. The law was developed on seeds 0 to 39, so the other seeds are the fairer test."
+    )
+    rows = []
+    for label, chosen in {"0 to 39": misses.query("seed < 40"), "40 to 59": misses.query("seed >= 40")}.items():
+        for name, key in (("The law", "law"), ("The paper's formulas", "formulas")):
+            worst = 100 * chosen.set_index("seed")[[f"{key}_chance", f"{key}_width"]].abs().groupby("seed").max()
+            chance, width = worst.to_numpy().T
+            met = f"{((chance <= 1.5) & (width <= 5)).sum()} of {len(worst)}"
+            rows.append([label, name, met, f"{np.median(chance):.1f}", f"{chance.max():.1f}", f"{width.max():.1f}%"])
+    yield table(["Seeds", "", "Both aims met", "Median miss, points", "Largest", "Largest in the width"], rows)
+    missed = misses.query("abs(law_chance) > 0.015 or abs(law_width) > 0.05")
+    yield "The law's misses follow. [Numerics](numerics.md#the-law-of-δχ²) says what it leaves out."
+    yield table(
+        ["Seed", "Truth", "Statistic", "Asimov Δχ²", "Chance, points", "Width"],
+        [
+            [r.seed, r.truth, r.statistic, f"{r.delta_chi2:.2f}", f"{100 * r.law_chance:+.1f}", f"{r.law_width:+.1%}"]
+            for r in missed.itertuples()
+        ],
+    )
+    yield f"The toys' audit passed in {misses['audit_passed'].sum()} of these {len(misses)} runs."
+
+
+def decay_limit() -> Iterator[str]:
+    name, rows = "m3_over_tau3_ev_per_s", []
+    changes = {"oscillation.model": "decay", "exposure": {"years": 5, "live_days_per_year": 365.25}}
+    changes |= {FAR + "efficiency": 1}
+    for label, error in (("10%, as in the preset", {"relative_error": 0.1}), ("±0.0007", {"error": 0.0007})):
+        config = nf.load_config("juno-2013", {"external": None} | changes)
+        config = nf.load_config(config, {"external.theta13": {"measures": "sin2_theta13"} | error})
+        limit = 1 / nf.profile(config, name).normal.intervals["95"][0][1]
+        rows.append(compared(f"τ3/m3 in s/eV at 95%, with sin²θ13 known to {label}", 7.5e-11, limit, 0.15))
+    yield "## Decay of the third state, arXiv:1506.02314"
+    yield (
+        "`juno-2013` for five full years at full efficiency. The limit depends on the outside constraint on θ13, and "
+        "we could not check which one the paper uses."
+    )
+    yield table(HEADER, rows)
+
+
 def main(published: Path) -> None:
     introduction = (
         "# Validation\n\nEach reference number beside ours, misses included. No input was adjusted to "
@@ -404,7 +474,9 @@ def main(published: Path) -> None:
         recoveries(),
         first_data(published),
         background_shapes(published),
+        decay_limit(),
         fast_paths(),
+        at_random(),
     )
     with one_thread():
         text = page(__file__, [introduction, *(part for section in sections for part in section)])

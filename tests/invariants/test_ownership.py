@@ -68,7 +68,7 @@ def test_a_copy_at_the_same_site_is_only_more_mass():
         "latitude": (here.latitude_deg, here.latitude_deg + 1e-7),
         "longitude": (here.longitude_deg, here.longitude_deg + 1e-7),
     }
-    added = nf.site(config, add="copy", points=2, workers=1, **place).to_frame()
+    added = nf.site(config, add="copy", points=3, workers=1, **place).to_frame()
     doubled = nf.sensitivity(nf.load_config(config, {"exposure.years": 40})).normal.delta_chi2
     assert added.query("truth == 'normal'")["delta_chi2"].max() == pytest.approx(doubled, rel=2e-3)
 

@@ -9,6 +9,7 @@ import pytest
 import nuforecast as nf
 from nuforecast.analysis.scenario import forecasts
 from nuforecast.inference.likelihood.chi2 import Likelihood
+from nuforecast.inference.minimise.newton import minimise
 from nuforecast.inference.minimise.surface import Candidates, Surface
 from nuforecast.inference.protocol import Accuracy
 from nuforecast.model.response import FittedResponse
@@ -97,3 +98,12 @@ def test_far_energy_scales_take_the_series_and_stay_exact():
     np.testing.assert_allclose(
         found[Accuracy.DOUBLE][1] * steps, found[Accuracy.EXACT][1] * steps, rtol=1e-3, atol=0.01
     )
+
+
+def test_a_fit_with_no_curvature_ends():
+    def objective(values, rows):
+        return -values.sum(axis=1), -np.ones_like(values)
+
+    hessian, limit = np.array([[[0.0, 0], [0, -1e-9]]]), np.array([5.0, 5])
+    found = minimise(objective, np.zeros((1, 2)), hessian, -limit, limit, np.ones(2), 1e-3, 30)
+    assert found.values.tolist() == [[5, 5]]

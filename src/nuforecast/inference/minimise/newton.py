@@ -38,7 +38,7 @@ def _box_step(hessian: Array, gradient: Array, low: Array, high: Array) -> Array
     while len(rows):
         target = _held_step(hessian[rows], gradient[rows], held[rows], step[rows])
         allowed = np.clip(target, low[rows], high[rows])
-        blocked = allowed != target
+        blocked = (target < low[rows]) | (target > high[rows])
         stopped = blocked.any(axis=1)
         step[rows[~stopped]] = target[~stopped]
         rows, target, allowed, blocked = rows[stopped], target[stopped], allowed[stopped], blocked[stopped]
@@ -54,11 +54,13 @@ def _box_step(hessian: Array, gradient: Array, low: Array, high: Array) -> Array
 def _updated(hessian: Array, step: Array, change: Array) -> Array:
     """BFGS, with Powell's damping to stay positive where χ² curves the wrong way."""
     predicted = (hessian @ step[..., None])[..., 0]
-    expected, found = np.maximum(np.vecdot(step, predicted), 1e-300), np.vecdot(step, change)
+    expected, found = np.vecdot(step, predicted), np.vecdot(step, change)
+    usable = expected > 1e-30  # rounding can leave a flat direction with no curvature, or less
+    expected = np.where(usable, expected, 1)
     share = (0.8 * expected / np.maximum(expected - found, 0.8 * expected))[:, None]
     change = share * change + (1 - share) * predicted
     vectors = np.stack([change, predicted], axis=2)
-    weights = np.stack([1 / np.maximum(np.vecdot(step, change), 1e-300), -1 / expected], axis=1)
+    weights = np.stack([usable / np.maximum(np.vecdot(step, change), 0.1 * expected), usable / -expected], axis=1)
     return hessian + (vectors * weights[:, None]) @ vectors.mT
 
 
