@@ -236,10 +236,10 @@ def coverage(toys: int = 1000) -> Iterator[Row]:
     index = {scenario.model.names.index(name): name for name in ("dm2_21", "sin2_theta12")}
     covered: dict[str, list[bool]] = {}
     for data in map(engine.toy, range(toys)):
-        best = confirmed(scenario.model, likelihood, truth, data, find_minima(surface, data), errors=True)
+        best = confirmed(scenario.model, likelihood, truth, data, find_minima(surface, data), list(index))
         hesse, minos, miss = (
-            np.sqrt(best.covariance().diagonal()),
-            best.minos(list(index)),
+            np.sqrt(best.covariance.diagonal()),
+            best.minos,
             scenario.start - best.values,
         )
         for i, name in index.items():
