@@ -28,6 +28,9 @@ def graphs(name: str) -> pd.DataFrame:
 def main() -> None:
     tables = {
         "huber_mueller": graphs("reactor_antineutrino_spectra_hm")[ISOTOPES],
+        "huber_mueller_errors": graphs("reactor_antineutrino_spectra_hm_uncertainties")[
+            [f"{kind}_{isotope}" for kind in ("corr", "uncorr") for isotope in ISOTOPES]
+        ],
         "non_equilibrium": graphs("nonequilibrium_correction").assign(u238=0.0)[ISOTOPES],
         "spent_fuel": graphs("snf_correction").mean(axis=1).to_frame("excess"),
         "nonlinearity": graphs("detector_lsnl_curves"),

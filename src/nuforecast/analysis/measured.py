@@ -13,6 +13,7 @@ from nuforecast.arrays import Array
 from nuforecast.config.loading.load import load_config
 from nuforecast.config.schema.config import WIDEST_WINDOW_EV2, Config, Fit
 from nuforecast.config.schema.oscillation import Oscillation
+from nuforecast.config.tables.matching import Columns
 from nuforecast.config.tables.measured import Measured, read_measured
 from nuforecast.errors import InputError
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
@@ -62,10 +63,18 @@ class Measurement:
     file_backgrounds: tuple[str, ...]
 
     @classmethod
-    def read(cls, config: Config, source: Path | pd.DataFrame, file_backgrounds: bool, asimov: bool) -> "Measurement":
+    def read(
+        cls,
+        config: Config,
+        source: Path | pd.DataFrame,
+        file_backgrounds: bool,
+        asimov: bool,
+        columns: Columns | None = None,
+        object_name: str | None = None,
+    ) -> "Measurement":
         """The spectrum's bins replace the config's."""
         path, text = (source, None) if isinstance(source, Path) else (Path("a DataFrame"), source.to_csv(index=False))
-        spectra = read_measured(path, config, asimov, text)
+        spectra = read_measured(path, config, asimov, text, columns=columns, object_name=object_name)
         changes = [spectrum.changes(name, file_backgrounds) for name, spectrum in spectra.items()]
         config = load_config(config, {"truth": None} | {key: value for each in changes for key, value in each.items()})
         # Wherever the config starts Δm²21, the fit can reach the world's value.

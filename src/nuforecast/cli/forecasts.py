@@ -95,6 +95,8 @@ def budget(**options: Any) -> "nf.Result":
     type=click.Path(path_type=Path),
     help="A table of e_low_mev, e_high_mev and counts, or JUNO's file.",
 )
+@click.option("--columns", metavar="A,B,…", help="Our names for the file's columns, in order; null skips one.")
+@click.option("--object", "object_name", metavar="NAME", help="A ROOT object, or the comment above one of many tables.")
 @prior_option
 @click.option("--toys", default=250, help="Toys under each ordering, for the p-values.")
 @seed_option
@@ -112,6 +114,8 @@ def budget(**options: Any) -> "nf.Result":
 )
 @click.option("--asimov", is_flag=True, help="Allow counts that are not whole.")
 @one_process
-def fit(contours: Any, **options: Any) -> "nf.Result":
+def fit(contours: Any, columns: str | None, **options: Any) -> "nf.Result":
     """Fit a measured spectrum."""
+    if columns is not None:
+        options["columns"] = [None if name.strip().lower() == "null" else name.strip() for name in columns.split(",")]
     return nf.fit(contours=contours or bool(click.get_current_context().params["out"]), **options)

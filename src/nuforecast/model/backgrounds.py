@@ -4,7 +4,7 @@ import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
-from nuforecast.config.schema.detectors import Background, BackgroundTable
+from nuforecast.config.schema.detectors import Background, BackgroundTable, Detector
 from nuforecast.errors import InputError
 from nuforecast.model.response import Response
 from nuforecast.model.source import isotope_spectra
@@ -16,7 +16,7 @@ _STEP_MEV = 0.005
 _ROOT_POINTS = 600
 
 
-def _neutrinos_below(config: Config, name: str, shape: Shape, max_mev: float, edges_mev: Array) -> Array:
+def _neutrinos_below(config: Config, detector: Detector, shape: Shape, max_mev: float, edges_mev: Array) -> Array:
     """Far sources arrive with their oscillations averaged, so the survival probability only scales them."""
     cross_section = CROSS_SECTIONS[config.cross_section]
     root = (np.arange(_ROOT_POINTS) + 0.5) / _ROOT_POINTS
@@ -27,25 +27,30 @@ def _neutrinos_below(config: Config, name: str, shape: Shape, max_mev: float, ed
         flux *= np.array(config.reactors.fission_fractions.shares) @ isotope_spectra(config.reactors, energy)
     interaction = cross_section.interaction(energy)
     # These spectra are smooth, so widening a sharper response to the grid's step changes nothing.
-    response = Response(config.detectors[name], interaction, edges_mev, least_width_mev=2 * span * root / _ROOT_POINTS)
+    response = Response(detector, interaction, edges_mev, least_width_mev=2 * span * root / _ROOT_POINTS)
     in_bins = response.nominal.push(flux * interaction.total_cm2 * root)
-    return np.concatenate([[0], np.cumsum(in_bins)])
+    return np.concatenate([[0], np.cumsum(in_bins.clip(0))])
 
 
 def _share_in_bins(config: Config, name: str, key: str, background: Background) -> Array:
-    edges = config.detectors[name].bins.visible_edges()
+    """Of the events for which the rate is quoted: for antineutrinos, those before the efficiency curve."""
+    detector, selected = config.detectors[name], None
+    edges = detector.bins.visible_edges()
     points = np.union1d(edges, background.range_mev)
     if isinstance(table := background.shape, BackgroundTable):
         below = background_below(table, f"{key}.shape", points)
     elif (shape := SHAPES[table]).neutrino_max_mev:
-        below = _neutrinos_below(config, name, shape, shape.neutrino_max_mev, points)
+        unselected = detector.model_copy(update={"efficiency_curve": None})
+        below = _neutrinos_below(config, unselected, shape, shape.neutrino_max_mev, points)
+        if detector.efficiency_curve:
+            selected = _neutrinos_below(config, detector, shape, shape.neutrino_max_mev, points)
     else:
         energy = np.arange(0, points[-1] + _STEP_MEV, _STEP_MEV)
         below = integral_below(energy, shape.density(energy), points)
     (quoted,) = np.diff(np.interp(background.range_mev, points, below))
     if quoted <= 1e-9 * below[-1]:
         raise InputError(f"{key}.range_mev: the shape has no events in {list(background.range_mev)} MeV")
-    return np.diff(np.interp(edges, points, below)) / quoted
+    return np.diff(np.interp(edges, points, below if selected is None else selected)) / quoted
 
 
 def expected_backgrounds(config: Config, name: str, live_days: float) -> dict[str, Array]:

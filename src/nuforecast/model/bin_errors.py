@@ -23,7 +23,9 @@ class _Error:
     counts: Array
 
 
-def has_bin_errors(config: Config) -> bool:
+def has_bin_errors(config: Config, data_sets: Sequence[DataSet]) -> bool:
+    if any(data_set.private_errors is not None for data_set in data_sets):
+        return True
     detectors = config.detectors.values()
     on_signal = config.reactors.bin_to_bin or any(detector.bin_to_bin for detector in detectors)
     on_backgrounds = any(
@@ -49,6 +51,8 @@ def _errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Arra
         for group, error, counts, error_owner in parts:
             if error and config.profiles(group):
                 yield _Error(i, error_owner, error.in_bins(data_set.edges_mev) * counts)
+        if data_set.private_errors is not None:
+            yield _Error(i, None, data_set.private_errors * signal)
 
 
 def _shared_pulls(edges_mev: Sequence[Array], errors: Sequence[Array | None]) -> tuple[Any, Array]:

@@ -9,9 +9,9 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Detector
 from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy
-from nuforecast.model import source
+from nuforecast.model import covariance, source
 from nuforecast.model.backgrounds import expected_backgrounds
-from nuforecast.model.nuisances import Registry, Systematic
+from nuforecast.model.nuisances import Modes, Registry, Systematic
 from nuforecast.model.response import FittedResponse
 from nuforecast.model.survival.choice import resolved_grid, survival_at
 from nuforecast.model.survival.oscillator import Oscillator, Ranges
@@ -19,9 +19,13 @@ from nuforecast.model.tangents import DataSetPrediction, Tangent
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.exposure import exposure_s_per_cm2
+from nuforecast.physics.operators.composed import Weighted
+from nuforecast.physics.operators.covariance import mixtures_that_matter
 from nuforecast.physics.oscillation import PHASE_PER_UNIT
+from nuforecast.physics.response import Operator
 
 _LARGEST_LOG_FACTOR = 30  # keeps a minimiser's wild step finite
+_LEAST_COUNTS = 1e-6  # in a bin, when a mode's effect is judged
 _SAME_SITE = 0.9  # cores at least this share as far away wiggle together
 
 
@@ -47,6 +51,7 @@ class DataSet:
         self.detector: Detector = config.detectors[name]
         self.layout = layout = source.layout(config, name)
         self.energy_mev, weight_mev = resolved_grid(config, name, oscillator, ranges, layout.baseline_km)
+        self.weight_mev = weight_mev
         interaction = CROSS_SECTIONS[config.cross_section].interaction(self.energy_mev)
         emitted, systematics = source.emission(config.reactors, layout, self.energy_mev)
         exposure = exposure_s_per_cm2(self.detector.target_protons, span.live_days, layout.baseline_km)
@@ -61,7 +66,7 @@ class DataSet:
         self._log_modes = registry.modes(systematics, len(weight_mev))
         self._core_modes = registry.modes(source.core_systematics(config.reactors, layout), len(exposure))
         self.response = FittedResponse(self.detector, name, interaction, self.events.sum(axis=0), registry)
-        self.edges_mev = self.response.nominal.edges_mev  # in visible energy
+        self.edges_mev = self.response.edges_mev  # in visible energy
 
         self.backgrounds = expected_backgrounds(config, name, span.live_days)
         self._background = sum(self.backgrounds.values(), np.zeros(len(self.edges_mev) - 1))
@@ -74,6 +79,46 @@ class DataSet:
         self._background_modes = registry.modes(rates, len(self._background))
         self._survival = survival_at(oscillator, self.energy_mev, layout.baseline_km, bool(self._core_modes))
         self._oscillation_index = np.arange(len(oscillator.names))
+        self._signal_modes = Modes.none(len(self._background))
+        self.private_errors: Array | None = None  # of the signal, from its covariance
+
+    def _nominal_counts(self, oscillator: Oscillator) -> tuple[Array, Array, Array]:
+        """The mean of both orderings: the events at each energy, the signal in each bin, and its error of counting."""
+        spectra = [
+            self._survival.apply(np.array([oscillator.nominal(ordering)]), ordering, self.events[None], False).spectrum
+            for ordering in Ordering
+        ]
+        spectrum = np.mean(spectra, axis=0)[0]
+        signal = self.response.nominal.push(spectrum).clip(0)
+        return spectrum, signal, np.sqrt(np.maximum(signal + self._background, _LEAST_COUNTS))
+
+    def source_effects(self, modes: Array, oscillator: Oscillator) -> Array:
+        """Of relative changes of the source (modes, energies) on the bins, in units of their errors of counting."""
+        spectrum, _, error = self._nominal_counts(oscillator)
+        return self.response.nominal.push(modes * spectrum) / error
+
+    def add_source_modes(self, modes: Array, registry: Registry) -> None:
+        systematics = covariance.mode_systematics("", covariance.SOURCE_GROUP, modes)
+        self._log_modes += registry.modes(systematics, len(self.energy_mev))
+
+    def add_bin_covariance(self, oscillator: Oscillator, registry: Registry) -> None:
+        """Its diagonal part joins the bin-to-bin errors, which cost no parameters."""
+        if not (self.detector.covariance and self.span.config.profiles(covariance.BINS_GROUP)):
+            return
+        errors = covariance.bin_covariance(self.detector.covariance, self.detector.bins)
+        self.private_errors = errors.private if errors.private.any() else None
+        _, signal, error = self._nominal_counts(oscillator)
+        modes = mixtures_that_matter(errors.modes * signal / np.hypot(error, errors.private * signal)) @ errors.modes
+        systematics = covariance.mode_systematics(f"{self.span.detector}.", covariance.BINS_GROUP, modes)
+        self._signal_modes = registry.modes(systematics, len(signal))
+
+    def _response(
+        self, values: Array, accuracy: Accuracy, spectrum: Array | None = None
+    ) -> tuple[Operator, list[Tangent]]:
+        operator, tangents = self.response.at(values, accuracy, spectrum)
+        if self._signal_modes:
+            operator = Weighted(operator, np.exp(np.minimum(self._signal_modes.at(values), _LARGEST_LOG_FACTOR)))
+        return operator, tangents
 
     def _source(self, values: Array) -> tuple[Array, Array]:
         """Each core's events (rows, cores, energies), and the factor on their sum (rows, energies)."""
@@ -87,7 +132,7 @@ class DataSet:
         events, factor = self._source(cast)
         oscillated = self._survival.apply(values, ordering, events, derivatives)
         spectrum = factor * oscillated.spectrum
-        smearing, tangents = self.response.at(cast, accuracy, spectrum if derivatives else None)
+        smearing, tangents = self._response(cast, accuracy, spectrum if derivatives else None)
         if oscillated.per_parameter is not None:
             tangents += [
                 Tangent(self._oscillation_index, factor, oscillated.per_parameter),
@@ -102,13 +147,14 @@ class DataSet:
             smearing,
             [tangent for tangent in tangents if len(tangent.index)],
             self._background_modes,
+            self._signal_modes,
         )
 
     def sweep(self, values: Array, ordering: Ordering, nodes_ev2: Array, dtype: Any) -> Array:
         """Counts (nodes, bins) at even steps of |Δm²32|, with all else at `values` (parameters,)."""
         (events,), (factor,) = self._source(values[None])
         steady, wiggles = self._survival.sweep(values, ordering, events * factor, nodes_ev2, dtype)
-        smearing, _ = self.response.at(values[None], Accuracy.EXACT)
+        smearing, _ = self._response(values[None], Accuracy.EXACT)
         background = self._background + self._background_modes.at(values[None])
         return smearing.push(wiggles[None])[0] + (smearing.push(steady[None, None])[0] + background)
 
@@ -129,7 +175,7 @@ class DataSet:
         """
         baseline_km, flux = self.layout.baseline_km, self.layout.power_gw / self.layout.baseline_km**2
         frequency = PHASE_PER_UNIT * baseline_km[:, None] / self.energy_mev  # (cores, energies)
-        blur_rad = frequency * dm2_ev2 * self.response.nominal.width_mev / self.energy_mev
+        blur_rad = frequency * dm2_ev2 * self.response.width_mev / self.energy_mev
         share_beyond = (baseline_km >= _SAME_SITE * baseline_km[:, None]) @ flux / flux.sum()
         log_height = np.log(share_beyond)[:, None] - blur_rad**2 / 2
         return float((frequency * np.exp(log_height / (INTERPOLATION_ORDER + 1))).max())

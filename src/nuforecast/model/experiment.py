@@ -10,11 +10,13 @@ from nuforecast.config.schema.config import Config
 from nuforecast.inference.likelihood.bin_to_bin import BinErrors
 from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy
 from nuforecast.model.bin_errors import bin_errors, has_bin_errors
+from nuforecast.model.covariance import fitted_source_covariance, source_modes
 from nuforecast.model.data_set import DataSet, spans
 from nuforecast.model.nuisances import Registry
 from nuforecast.model.survival.oscillator import SEARCHED, Oscillator, Ranges
 from nuforecast.model.tangents import Prediction
 from nuforecast.ordering import Ordering
+from nuforecast.physics.operators.covariance import mixtures_that_matter
 
 _NODE_PHASE = 0.58  # radians between nodes of |Δm²32|: interpolating χ² is then good to a few 1e-4 ...
 _NODE_EVENTS = 5e5  # ... up to this many events; the error grows in proportion to them
@@ -32,6 +34,7 @@ class Experiment:
         registry = Registry(config)
         self.oscillator = Oscillator(config, self.ranges, registry)
         self.data_sets = [DataSet(span, self.oscillator, self.ranges, registry) for span in spans(config)]
+        self._add_covariances(registry)
         self.parameters = tuple(registry.parameters)
         self.names = [parameter.name for parameter in self.parameters]
         self.searched = self.names.index(SEARCHED) if SEARCHED in self.names else None
@@ -43,6 +46,17 @@ class Experiment:
             1, _CACHE_CELLS // sum(3 * d.events.size + 20 * len(d.energy_mev) for d in self.data_sets)
         )
         self._sweeps: dict[tuple[Ordering, bytes], Array] = {}
+
+    def _add_covariances(self, registry: Registry) -> None:
+        """The source's modes are chosen by their effect on all data sets together, and are the same in each."""
+        if table := fitted_source_covariance(self.config):
+            modes = [source_modes(table, each.energy_mev, each.weight_mev) for each in self.data_sets]
+            pairs = list(zip(self.data_sets, modes, strict=True))
+            mixtures = mixtures_that_matter(np.hstack([d.source_effects(own, self.oscillator) for d, own in pairs]))
+            for data_set, own in pairs:
+                data_set.add_source_modes(mixtures @ own, registry)
+        for data_set in self.data_sets:
+            data_set.add_bin_covariance(self.oscillator, registry)
 
     def nominal(self, ordering: Ordering) -> Array:
         start = self.oscillator.nominal(ordering)
@@ -89,7 +103,7 @@ class Experiment:
 
     @cached_property
     def bin_errors(self) -> BinErrors | None:
-        if not has_bin_errors(self.config):
+        if not has_bin_errors(self.config, self.data_sets):
             return None
         both = zip(*(self.asimov(ordering).parts for ordering in Ordering), strict=True)
         return bin_errors(self.config, self.data_sets, [(one.signal[0] + other.signal[0]) / 2 for one, other in both])

@@ -7,7 +7,8 @@ from nuforecast.config import limits
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.fields import EnergyTable
 from nuforecast.errors import InputError
-from nuforecast.model.response import visible_moments
+from nuforecast.model.covariance import fitted_source_covariance, resolving_step_mev
+from nuforecast.model.response import distance_in_widths, visible_moments
 from nuforecast.model.tabulated import require_coverage
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import MAX_ENERGY_MEV
@@ -17,6 +18,8 @@ from nuforecast.physics.oscillation import PHASE_PER_UNIT
 _MAX_STEP_MEV = 0.05  # that of the built-in flux tables
 _FINEST_STEP_MEV = 0.001
 _SPECTRUM_END_MEV = 10.0  # a reactor gives under 1e-4 of its events above
+_POINTS_PER_PERIOD = 2.0  # with the margin that the width below adds, enough for a spline of degree 7
+_MIGRATION_WIDTH_MEV, _MIGRATION_REACH_MEV = 0.06, 0.5
 _ROOM = 1.03  # for shifts of the energy scale and widths in a fit
 
 
@@ -40,19 +43,35 @@ def neutrino_grid(config: Config, name: str, fastest_ev2_km: float, refinement: 
         step = min(step, float(np.median(np.diff(flux.energy_mev))))
     if free := config.reactors.free_spectrum:
         step = min(step, free.step_mev / 2)
+    if table := fitted_source_covariance(config):
+        step = min(step, resolving_step_mev(table))
+    deposits = np.interp([threshold, needed], pilot, interaction.deposit_mev)
     if isinstance(curve := detector.nonlinearity.curve, EnergyTable):
-        deposits = np.interp([threshold, needed], pilot, interaction.deposit_mev)
         require_coverage(curve, f"detectors.{name}.nonlinearity.curve", *deposits)
+    if efficiency := detector.efficiency_curve:
+        low, high = max(edges[0], mean[0]), float(np.interp(needed, pilot, mean))
+        require_coverage(efficiency, f"detectors.{name}.efficiency_curve", low, min(high, edges[-1]))
 
-    reaching = np.flatnonzero(mean - 6 * width < _ROOM * edges[-1])[-1]
+    reaching = np.flatnonzero(distance_in_widths(detector, interaction, -np.inf, _ROOM * edges[-1]) < 6)[-1]
+    top_mev, phase_mev = pilot[min(reaching + 1, len(pilot) - 1)], PHASE_PER_UNIT * fastest_ev2_km
+    if detector.migration:
+        require_coverage(detector.migration, f"detectors.{name}.migration", *deposits)
+        # Events may come down from anywhere. The spectrum is interpolated, so the grid follows it, not the response.
+        top_mev = min(max(top_mev, _SPECTRUM_END_MEV) + _MIGRATION_REACH_MEV, MAX_ENERGY_MEV)
+        phase_mev, width = _POINTS_PER_PERIOD * phase_mev, np.full_like(width, _MIGRATION_WIDTH_MEV)
     energy, weight = energy_grid(
         threshold,
-        pilot[min(reaching + 1, len(pilot) - 1)],
+        top_mev,
         lambda at: np.interp(at, pilot, width) / _ROOM,
-        PHASE_PER_UNIT * fastest_ev2_km,
+        phase_mev,
         max(step, _FINEST_STEP_MEV),
         config.fit.grid_refinement * refinement,
     )
+    if detector.migration and len(energy) > limits.MIGRATED_ENERGIES:
+        raise InputError(
+            f"detectors.{name}.migration: the baselines and the flux need {len(energy):,} energies; allowed with a "
+            f"matrix: at most {limits.MIGRATED_ENERGIES:,}. Put the farthest cores in the world_reactors background"
+        )
     if len(energy) * len(edges) > limits.RESPONSE_CELLS:
         raise InputError(
             f"detectors.{name}: {len(edges) - 1:,} bins times the {len(energy):,} energies that its resolution and "

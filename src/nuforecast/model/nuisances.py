@@ -37,6 +37,16 @@ class Modes:
     index: Indices
     basis: Array
 
+    @classmethod
+    def none(cls, size: int) -> "Modes":
+        return cls(np.zeros(0, dtype=int), np.zeros((0, size)))
+
+    def times(self, factor: float) -> "Modes":
+        return Modes(self.index, factor * self.basis)
+
+    def __add__(self, other: "Modes") -> "Modes":
+        return Modes(np.concatenate([self.index, other.index]), np.vstack([self.basis, other.basis]))
+
     def __bool__(self) -> bool:
         return len(self.index) > 0
 

@@ -5,13 +5,16 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.config.schema.detectors import BackgroundTable
 from nuforecast.config.schema.fields import END_TOLERANCE_MEV, EnergyTable
+from nuforecast.config.schema.matrices.migration import Migration
 from nuforecast.errors import InputError
 
 _WAYS_OUT = {"extend": "extend: true to continue it", "zero_outside": "zero_outside: true if it is zero there"}
 
 
-def require_coverage(table: EnergyTable, key: str, low_mev: float, high_mev: float, remedy: str = "") -> None:
-    first, last = table.energy_mev[0], table.energy_mev[-1]
+def require_coverage(
+    table: EnergyTable | Migration, key: str, low_mev: float, high_mev: float, remedy: str = ""
+) -> None:
+    first, *_, last = table.true_edges_mev if isinstance(table, Migration) else table.energy_mev
     ways = {name: text for name, text in _WAYS_OUT.items() if hasattr(table, name)}
     if max(first - low_mev, high_mev - last) > END_TOLERANCE_MEV and not any(getattr(table, name) for name in ways):
         options = f", or write {{file: ...}} with {', or '.join(ways.values())}" if ways else ""

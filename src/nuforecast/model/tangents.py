@@ -1,12 +1,13 @@
 """A prediction with its derivatives, which are declared once and read in either direction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nuforecast.arrays import Array, Indices
 from nuforecast.model.nuisances import Modes
-from nuforecast.physics.response import Smearing
+from nuforecast.physics.response import Operator
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,29 @@ class Tangent:
     basis: Array  # (len(index), grid), or one such for each row
     derivative: int = 0
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tangent"]) -> "Tangent":
+        """Those of one set of parameters on several grids, which stand end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        weight = np.concatenate([part.weight for part in parts], axis=-1)
+        return cls(parts[0].index, weight, np.concatenate([part.basis for part in parts], axis=-1), parts[0].derivative)
+
 
 @dataclass(frozen=True)
 class DataSetPrediction:
     signal: Array  # (rows, bins)
     background: Array
-    smearing: Smearing
+    smearing: Operator
     tangents: list[Tangent]
     background_modes: Modes
+    signal_modes: Modes  # of its logarithm, in the bins
 
     def add_jacobian(self, jacobian: Array) -> None:
         """Into (rows, parameters, bins)."""
         jacobian[:, self.background_modes.index] += self.background_modes.basis
+        if self.signal_modes:
+            jacobian[:, self.signal_modes.index] += self.signal[:, None] * self.signal_modes.basis
         for tangent in self.tangents:
             change = tangent.weight[:, None] * tangent.basis.astype(tangent.weight.dtype, copy=False)
             jacobian[:, tangent.index] += self.smearing.push(change, tangent.derivative)
@@ -37,6 +49,8 @@ class DataSetPrediction:
     def add_gradient(self, per_count: Array, gradient: Array) -> None:
         """The Jacobian times `per_count` (rows, bins), into (rows, parameters), at about the cost of a prediction."""
         gradient[:, self.background_modes.index] += per_count @ self.background_modes.basis.T
+        if self.signal_modes:
+            gradient[:, self.signal_modes.index] += (per_count * self.signal) @ self.signal_modes.basis.T
         if not self.tangents:
             return
         dtype = self.tangents[0].weight.dtype

@@ -46,15 +46,18 @@ class Tabulated:
         return np.exp(logarithm.linear(energy_mev) + np.tensordot(slopes, past * reached, 1)) * reached
 
 
-def through_bins(edges_mev: Array, means: Array) -> Tabulated:
-    """Points at the bins' centres and the two ends, whose exponential interpolation has these means in the bins."""
+def through_bins(edges_mev: Array, means: Array, weight: Callable[[Array], Array] = np.ones_like) -> Tabulated:
+    """Points at the bins' centres and the two ends, whose exponential interpolation, times a `weight` at each energy,
+    has these means in the bins.
+    """
     centres = (edges_mev[1:] + edges_mev[:-1]) / 2
     energy = np.concatenate([edges_mev[:1], centres, edges_mev[-1:]])
     steps = int(np.clip(np.diff(edges_mev).max() / 0.02, 2, 50))
     samples = edges_mev[:-1, None] + np.diff(edges_mev)[:, None] * (np.arange(steps) + 0.5) / steps
-    points = Tabulated(energy, np.pad(means, ((0, 0), (1, 1)), mode="edge"))
+    weights = weight(samples.ravel()).reshape(samples.shape)
+    points = Tabulated(energy, np.pad(means / weights.mean(axis=-1).clip(1e-30), ((0, 0), (1, 1)), mode="edge"))
     for _ in range(20 if len(centres) > 1 else 0):  # each pass at least halves the error of a smooth spectrum
-        heights = points.values[:, 1:-1] * means / points.exponential(samples).mean(axis=-1).clip(1e-30)
+        heights = points.values[:, 1:-1] * means / (points.exponential(samples) * weights).mean(axis=-1).clip(1e-30)
         points = Tabulated(energy, Tabulated(centres, heights).exponential(energy, np.inf))
     return points
 
@@ -97,6 +100,18 @@ def daya_bay_ratio(energy_mev: Array) -> Array:
     """
     energy = np.minimum(energy_mev, 7.8)
     return 0.918 + 0.020 * (energy - 4) + 0.094 * np.exp(-0.5 * ((energy - 5.825) / 0.465) ** 2)
+
+
+def huber_mueller_covariance(shares: Array, spectra: Tabulated, errors: Tabulated) -> tuple[Array, Array]:
+    """The edges of the errors' bins, and the relative covariance of a fuel's spectrum in them.
+
+    With w each isotope's share of the flux, it is c cᵀ + diag(Σ w² u²), for c = Σ w × its correlated error, and u its
+    uncorrelated one. `errors` has the four correlated rows first, at the bins' low edges.
+    """
+    edges = errors.energy_mev[errors.energy_mev <= MAX_ENERGY_MEV]
+    flux = shares[:, None] * spectra.exponential((edges[1:] + edges[:-1]) / 2, np.inf)
+    correlated, uncorrelated = errors.values[:, : len(edges) - 1].reshape(2, len(ISOTOPES), -1) * flux / flux.sum(0)
+    return edges, np.outer(correlated.sum(axis=0), correlated.sum(axis=0)) + np.diag((uncorrelated**2).sum(axis=0))
 
 
 @dataclass(frozen=True)

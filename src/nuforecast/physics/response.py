@@ -20,19 +20,25 @@ def resolution_variance_mev2(visible_mev: Array, a2: Real, b2: Real, c2: Real) -
     return (a2 + b2 * visible_mev) * visible_mev + c2
 
 
-class Smearing(Protocol):
+class Operator(Protocol):
     """A linear map from points to bins for each row of a batch, with its derivatives.
 
     Derivative n is (σ ∂/∂mean)ⁿ. By the heat equation, σ² ∂/∂variance is half of derivative 2.
     """
 
-    width_mev: Array
-
     def push(self, weights: Array, derivative: int = 0) -> Array:
         """(rows, k, points) to (rows, k, bins)."""
 
-    def pull(self, per_count: Array, count: int) -> Array:
-        """The transposes of the first `count` derivatives: (rows, bins) to (count, rows, points)."""
+    def pull(self, per_count: Array, count: int) -> Array | list[Array]:
+        """The transposes of the first `count` derivatives: (rows, bins) to `count` of (rows, points)."""
+
+
+class Smearing(Operator, Protocol):
+    """One Gaussian at each point."""
+
+    width_mev: Array
+
+    def pull(self, per_count: Array, count: int) -> Array: ...
 
 
 class Kernel:

@@ -19,6 +19,7 @@ from nuforecast.config import limits
 from nuforecast.config.loading.load import ConfigLike, load_config
 from nuforecast.config.schema.config import Config
 from nuforecast.config.suggest import suggestion
+from nuforecast.config.tables.matching import Columns
 from nuforecast.errors import InputError
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.minimise.search import find_minima, surface_at
@@ -150,11 +151,13 @@ def likelihood(
     seed: int = 1,
     file_backgrounds: bool = True,
     asimov: bool = False,
+    columns: Columns | None = None,
+    object_name: str | None = None,
 ) -> Chi2:
     """The χ² of `ordering`, on the Asimov data of the true ordering `truth`, which by default is normal.
 
     With `toy`, the data are that toy of `seed`, as `toys` draws it. With `data`, they are a measured spectrum, read
-    as `fit` reads it, with its `file_backgrounds` and `asimov`.
+    as `fit` reads it, with its `file_backgrounds`, `asimov`, `columns` and `object_name`.
     """
     config, fitted = load_config(config), Ordering.parse(ordering)
     require_toys(1, seed)
@@ -163,7 +166,12 @@ def likelihood(
             if truth is not None or toy is not None:
                 raise InputError("data: measured data have no truth and are no toy; give data, or truth and toy")
             found = Measurement.read(
-                config, data if isinstance(data, pd.DataFrame) else Path(data), file_backgrounds, asimov
+                config,
+                data if isinstance(data, pd.DataFrame) else Path(data),
+                file_backgrounds,
+                asimov,
+                columns,
+                object_name,
             )
             return Chi2(fitted, found.model, found.likelihood, found.data, found.model.nominal(fitted), found)
         scenario = forecasts(config)[Ordering.parse(truth or "normal")]

@@ -7,15 +7,17 @@ import numpy as np
 
 from nuforecast.arrays import Array, Indices
 from nuforecast.config.tables.bins import binned, has_widths
-from nuforecast.config.tables.kinds import ENERGY
+from nuforecast.config.tables.kinds import ENERGY, IBD_YIELD
 from nuforecast.config.tables.reader import Table
 from nuforecast.config.yaml_io import Origins
 from nuforecast.errors import InputError
 from nuforecast.ordering import Ordering
+from nuforecast.physics.cross_section import vogel_beacom
 from nuforecast.physics.flux import ISOTOPES, through_bins
 
 Data = tuple[dict[str, Any], Origins]  # and where each part was written
 
+_THRESHOLD_MEV = 1.82  # a bin that ends lower holds almost no cross section
 _SAME_POINT = 0.25  # two readings of one point of a figure differ by less than this share
 
 
@@ -63,11 +65,16 @@ def flux(table: Table) -> Data:
     if not has_widths(table):
         return curve(table)
     rows, edges = binned(table)
-    names = [name for name in ("flux", *ISOTOPES) if name in table.numbers]
+    names = [name for name in ("flux", IBD_YIELD.name, *ISOTOPES) if name in table.numbers]
     means = np.array([table.numbers[name][rows] for name in names])
     for row in rows[(means < 0).any(axis=0)][:1]:
         raise InputError(f"{table.where(row)}: the flux is negative")
-    points = through_bins(edges, means)
+    if names == [IBD_YIELD.name]:
+        if edges[1] < _THRESHOLD_MEV:
+            raise InputError(f"{table.where(rows[0])}: the bin lies below the threshold, in neutrino energy")
+        names, points = ["flux"], through_bins(edges, means, lambda energy: vogel_beacom(energy).total_cm2 / 1e-43)
+    else:
+        points = through_bins(edges, means)
     columns = {ENERGY.name: points.energy_mev} | dict(zip(names, points.values, strict=True))
     return _data(table, np.pad(rows, 1, mode="edge"), columns)
 

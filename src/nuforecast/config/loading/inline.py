@@ -9,9 +9,10 @@ from typing import Any
 
 from nuforecast.config import yaml_io
 from nuforecast.config.files import published_file, read_text
-from nuforecast.config.loading import curves
+from nuforecast.config.loading import curves, matrices
 from nuforecast.config.loading.cores import cores
 from nuforecast.config.schema.detectors import CURVES
+from nuforecast.config.schema.reactors import COVARIANCES
 from nuforecast.config.suggest import suggestion
 from nuforecast.config.tables import kinds
 from nuforecast.config.tables.columns import Kind
@@ -53,6 +54,10 @@ _TABLE_KEYS = {
     "reactors.flux": TableKey(kinds.FLUX, curves.flux, FLUX_MODELS),
     "detectors.*.backgrounds.*.shape": TableKey(kinds.BACKGROUND, curves.background, SHAPES),
     "detectors.*.nonlinearity.curve": TableKey(kinds.NONLINEARITY, curves.curve, CURVES),
+    "detectors.*.efficiency_curve": TableKey(kinds.EFFICIENCY, curves.curve),
+    "detectors.*.migration": TableKey(kinds.MIGRATION, matrices.migration),
+    "detectors.*.covariance": TableKey(kinds.COVARIANCE, matrices.covariance, always_extends=True),
+    "reactors.covariance": TableKey(kinds.COVARIANCE, matrices.covariance, COVARIANCES, always_extends=True),
     "external.*.table": TableKey(kinds.CHI2_CURVES, curves.chi2_curves),
     **{f"external.*.table.{o}": TableKey(kinds.CHI2_CURVE, partial(curves.chi2_curve, o)) for o in Ordering},
     **{f"{owner}.shape_errors.*": _ERRORS() for owner in ("reactors", "detectors.*")},

@@ -28,6 +28,8 @@ from nuforecast.config.schema.fields import (
     key,
     require_plain_names,
 )
+from nuforecast.config.schema.matrices.covariance import Covariance
+from nuforecast.config.schema.matrices.migration import Migration
 from nuforecast.config.schema.reactors import Placed
 from nuforecast.config.schema.shape_errors import BinToBin, ShapeError
 from nuforecast.physics.backgrounds import SHAPES
@@ -45,6 +47,14 @@ Protons = Annotated[Number, Field(ge=1e24, le=1e37)]
 SmallError = Annotated[Number, Field(ge=0, le=0.1)]
 
 
+class Tail(Section):
+    """A second, wider Gaussian, which takes a share of the events."""
+
+    fraction: Number = key("Its share", ge=0, le=0.5)
+    scale: Number = key("Its width, over the resolution at its mean", ge=1, le=20)
+    shift: Number = key("Its mean's distance from the peak, as a fraction of the visible energy", 0, ge=-0.3, le=0.3)
+
+
 class Resolution(Section):
     """σ/E = scale × √(a²/E + b² + c²/E²), with E the visible energy in MeV."""
 
@@ -55,6 +65,7 @@ class Resolution(Section):
     a_error: SmallError = key("Absolute error of a", 0)
     b_error: SmallError = key("Absolute error of b", 0)
     c_error: SmallError = key("Absolute error of c", 0)
+    tail: Tail | None = key("A non-Gaussian tail", None)
 
 
 class Segment(Section):
@@ -179,6 +190,13 @@ class NonlinearityTable(EnergyTable):
     extend: Flag = key("Hold the ratio at its end values where the table does not reach", False)
 
 
+class EfficiencyTable(EnergyTable):
+    """Against the visible energy, after the resolution."""
+
+    efficiency: tuple[Fraction, ...] = key("Multiplies the detector's `efficiency`; interpolated linearly")
+    extend: Flag = key("Hold it at its end values where the table does not reach", False)
+
+
 class Polynomial(Section):
     """An uncertain non-linearity: Legendre polynomials 1 to `degree`, over 1 to 9 MeV."""
 
@@ -209,6 +227,8 @@ class Detector(Placed):
     protons: Protons | None = key("Free protons in the target", None)
     efficiency: Number = key("Of the signal selection", 1, gt=0, le=1)
     efficiency_error: RelativeError | Free = key("Its relative error", 0)
+    efficiency_curve: EfficiencyTable | None = key("A factor on it at each energy, or its file", None)
+    migration: Migration | None = key("A matrix, or its file. With a resolution of 0, it is the whole smearing", None)
     resolution: Resolution = key("Energy resolution")
     energy_scale_error: SmallError = key("Relative error of the energy scale", 0)
     nonlinearity: Nonlinearity = key("Energy non-linearity", Nonlinearity())
@@ -217,6 +237,7 @@ class Detector(Placed):
         "On the signal, in this detector alone; the flux's error belongs to `reactors`", None
     )
     shape_errors: dict[Text, ShapeError] = key("Your own efficiency systematics, or their files, by name", {})
+    covariance: Covariance | None = key("Of the signal, by visible energy, in this detector alone; or its file", None)
     backgrounds: dict[Text, Background] = key("By name", {}, max_length=100)
     cores: tuple[Text, ...] | None = key("The cores that it sees. Default: all", None, min_length=1)
     baselines_km: dict[Text, Baseline] | None = key("Its own baseline to each core that it sees", None)
@@ -237,6 +258,8 @@ class Detector(Placed):
         if self.protons and self.proton_mass_fraction:
             raise Conflict("goes with mass_kton; set it or protons to null", "proton_mass_fraction")
         require_plain_names(self.backgrounds, "backgrounds")
+        if self.covariance and (count := len(self.bins.edges()) - 1) > limits.MATRIX_SIDE:
+            raise Conflict(f"is for {count:,} bins; allowed: at most {limits.MATRIX_SIDE:,}", "covariance")
         return self
 
     @property

@@ -27,12 +27,16 @@ from nuforecast.config.schema.fields import (
     Text,
     key,
 )
+from nuforecast.config.schema.matrices.covariance import Covariance
 from nuforecast.config.schema.shape_errors import BinToBin, ShapeError
 from nuforecast.physics.flux import FLUX_MODELS, ISOTOPES
 from nuforecast.physics.geometry import Place
 
 _ROUNDING = 2.001e-3  # of four shares, each to three digits
 
+COVARIANCES = ("huber-mueller",)
+
+CovarianceName = Annotated[str, OneOf(COVARIANCES)]
 FluxName = Annotated[str, OneOf(FLUX_MODELS, extensible=True)]
 
 
@@ -143,5 +147,8 @@ class Reactors(Section):
     correlated_error: RelativeError | Free = key("On the rate of all cores together", 0)
     uncorrelated_error: Annotated[Number, Field(ge=0, le=0.2)] = key("On the rate of each core", 0)
     shape_errors: dict[Text, ShapeError] = key("Your own spectrum systematics, or their files, by name", {})
+    covariance: CovarianceName | Covariance | None = key(
+        "Of the spectrum, by neutrino energy: a built-in one, or a table's file", None
+    )
     bin_to_bin: BinToBin | None = key("The error of the spectrum's fine structure, one for all detectors", None)
     free_spectrum: FreeSpectrum | None = key("Let the data fix the spectrum", None)

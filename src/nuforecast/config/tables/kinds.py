@@ -1,5 +1,6 @@
 """Every kind of table that a user can give."""
 
+from nuforecast.config import limits
 from nuforecast.config.tables.columns import DEGREES, EV2, FRACTION, GW, KM, METRES, MEV, PER_MEV, Column, Kind, Layout
 from nuforecast.physics.flux import ISOTOPES
 
@@ -33,9 +34,11 @@ CORES = Kind(
 )
 
 _FUEL = Column("flux", PER_MEV)
+# The flux times the cross section, in 1e-43 cm² per fission per MeV, as measured spectra are published.
+IBD_YIELD = Column("ibd_yield_1e43_cm2")
 _EACH = tuple(Column(name, PER_MEV, (f"flux_{name}",)) for name in ISOTOPES)
 FLUX = Kind(
-    (*_binned(*_EACH), (ENERGY, *_EACH), *_binned(_FUEL), (ENERGY, _FUEL)),
+    (*_binned(*_EACH), (ENERGY, *_EACH), *_binned(_FUEL), (ENERGY, _FUEL), *_binned(IBD_YIELD)),
     graph=(ENERGY, _FUEL),
     histogram=(LOW, HIGH, _FUEL),
 )
@@ -49,10 +52,24 @@ BACKGROUND = Kind(
 
 NONLINEARITY = _curve(Column("ratio", FRACTION))
 RELATIVE_ERROR = _curve(Column("error", FRACTION))
+EFFICIENCY = _curve(Column("efficiency", FRACTION))
+
+TRUE_LOW, TRUE_HIGH = Column("true_low_mev", MEV), Column("true_high_mev", MEV)
+OTHER_LOW, OTHER_HIGH = Column("other_low_mev", MEV), Column("other_high_mev", MEV)
+OTHER_ENERGY = Column("other_energy_mev", MEV)
+
+
+def _matrix(*layouts: Layout) -> Kind:
+    return Kind(layouts, histogram_2d=layouts[0], most_rows=limits.MATRIX_SIDE**2, most_bytes=limits.MATRIX_BYTES)
+
+
+MIGRATION = _matrix((TRUE_LOW, TRUE_HIGH, LOW, HIGH, Column("probability", FRACTION)))
+_COVARIANCE = Column("covariance")
+COVARIANCE = _matrix((LOW, HIGH, OTHER_LOW, OTHER_HIGH, _COVARIANCE), (ENERGY, OTHER_ENERGY, _COVARIANCE))
 
 _VALUE = Column("value", EV2)
 _ONE_CURVE = (_VALUE, Column("delta_chi2"))
-CHI2_CURVE = Kind((_ONE_CURVE,), graph=_ONE_CURVE, histogram=_ONE_CURVE)
+CHI2_CURVE = Kind((_ONE_CURVE,), graph=_ONE_CURVE, histogram=_ONE_CURVE, most_bytes=limits.SECTIONED_BYTES)
 CHI2_CURVES = Kind(
     ((_VALUE, Column("delta_chi2_normal", blanks=True), Column("delta_chi2_inverted", blanks=True)), _ONE_CURVE),
     graph=_ONE_CURVE,

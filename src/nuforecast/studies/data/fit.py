@@ -14,6 +14,7 @@ from nuforecast.analysis.quantities import FITTED, QUANTITIES
 from nuforecast.analysis.scenario import Scenario, confirmed
 from nuforecast.analysis.threads import one_thread
 from nuforecast.config.loading.load import ConfigLike, load_config
+from nuforecast.config.tables.matching import Columns
 from nuforecast.inference import significance
 from nuforecast.inference.minimise.minuit import MinuitFit, delta_chi2_of
 from nuforecast.inference.toys import estimates
@@ -95,13 +96,16 @@ def fit(
     contours: Sequence[tuple[str, str]] | bool = False,
     file_backgrounds: bool = True,
     asimov: bool = False,
+    columns: Columns | None = None,
+    object_name: str | None = None,
 ) -> FitResult:
     """Fit the spectrum in `data`, a file or a DataFrame, under both orderings. Its bins replace the config's.
 
     `prior` is that of the normal ordering. `toys` under each best fit give the p-values. `contours` lists pairs such
     as ("sin2_theta12", "dm2_21_ev2"); True is that pair, if it is free.
     `file_backgrounds` takes background shapes from JUNO's file where it has them.
-    `asimov` allows counts that are not whole.
+    `asimov` allows counts that are not whole. `columns` and `object_name` say what the file holds, as a config's
+    `columns` and `object` do.
     """
     config = load_config(config)
     require_prior(prior)
@@ -109,7 +113,12 @@ def fit(
     pairs = chosen_pairs(contours, config)
     with one_thread():
         measurement = Measurement.read(
-            config, data if isinstance(data, pd.DataFrame) else Path(data), file_backgrounds, asimov
+            config,
+            data if isinstance(data, pd.DataFrame) else Path(data),
+            file_backgrounds,
+            asimov,
+            columns,
+            object_name,
         )
         model, likelihood, measured = measurement.model, measurement.likelihood, measurement.data
         quoted = [i for i, name in enumerate(model.names) if name in FITTED.values()]

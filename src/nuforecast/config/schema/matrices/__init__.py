@@ -1,0 +1,1 @@
+"""The schema of inputs that are matrices."""
