@@ -130,6 +130,7 @@ PRIS = {
     "load_percent": "Mean LF (%)",
     "latitude_deg": "lat (-90 to 90)",
     "longitude_deg": "lng (-180 to 180)",
+    "shutdown": None,
 }
 
 
@@ -221,6 +222,9 @@ def test_published_cores(published):
     core = pris["ATUCHA-1"]
     assert (len(pris), core.power_gw, core.load_factor, core.place) == (665, 1.179, 0.715, (-33.96333, -59.18639, 27.7))
     columns = {"power_mw": "power", "altitude_m": "elevation"}
+    with pytest.raises(nf.InputError, match="'shutdown' may mark cores that do not run"):
+        with_file(CORES, published / "reactor-loads/reactors.csv", "guangdong", columns=columns)
+    columns["shutdown"] = None
     config = with_file(CORES, published / "reactor-loads/reactors.csv", "guangdong", columns=columns)
     assert (len(config.reactors.cores), config.reactors.cores["ASCO-1"].place) == (594, (41.199777, 0.568317, 96.5))
     assert files_read(config)["reactors", "cores"].ignored == ("country", "shutdown", "type", "mox")

@@ -1,8 +1,6 @@
 """The reader on random tables in every layout, on mangled ones, and on packed, large and ROOT files."""
 
 import contextlib
-import gzip
-import lzma
 import random
 import sys
 from pathlib import Path
@@ -13,6 +11,7 @@ import pytest
 import uproot
 
 import nuforecast as nf
+from layouts import PACKERS, mangled, written
 from nuforecast.config.loading.load import stored_config
 from nuforecast.config.loading.record import files_read
 from nuforecast.config.plugins import register_flux
@@ -25,51 +24,6 @@ from nuforecast.ordering import Ordering
 from nuforecast.physics.flux import FLUX_MODELS, vogel_engel
 
 SHAPE = "detectors.far.backgrounds.li9_he8.shape"
-PACKERS = {"": bytes, ".gz": gzip.compress, ".xz": lzma.compress}
-UNITS = {
-    "energy": {"MeV": 1, "keV": 1e3, "GeV": 1e-3},
-    "power": {"GW": 1, "MW": 1e3},
-    "baseline": {"km": 1, "m": 1e3},
-    "load": {"percent": 100},
-}
-
-
-def written(rng, columns):
-    """A config's entry for a file of these columns, in a layout drawn at random."""
-    names, rows = rng.sample(list(columns), len(columns)), len(next(iter(columns.values())))
-    units = {name: rng.choice(list(UNITS.get(name, {"": 1}).items())) for name in names}
-    ours = [f"{name}_{units[name][0]}".lower().rstrip("_") for name in names]
-    separator = rng.choice([",", ", ", ";", "\t", " | ", " ", "    "])
-    mark, exponent = rng.choice("." if "," in separator else ".,"), rng.choice("eED")
-
-    def cell(name, value):
-        return value if name == "name" else f"{value * units[name][1]:.16e}".replace("e", exponent).replace(".", mark)
-
-    data = [separator.join(cell(name, columns[name][row]) for name in names) for row in rng.sample(range(rows), rows)]
-    data.insert(rng.randint(1, rows), rng.choice(["", "# a remark", "-" * 20]))
-    theirs = [f"c{i}" for i in range(len(names))]
-    header, told = rng.choice(
-        [
-            ([separator.join(ours)], None),
-            (["# " + " ".join(ours)], None),
-            ([(separator if separator != " " else "  ").join(f"{n.title()} [{units[n][0]}]" for n in names)], None),
-            ([separator.join(names), separator.join(f"({units[n][0]})" for n in names), "=" * 20], None),
-            ([separator.join(theirs)], dict(zip(ours, theirs, strict=True))),
-            ([separator.join(theirs)], ours),
-            ([], ours),
-        ]
-    )
-    lines = [
-        *rng.choice(
-            [[], ["My table", ""], ["My table" + separator * (len(names) - 1)], ["# energy: what we measured", "#"]]
-        ),
-        *header,
-        *data,
-    ]
-    text = rng.choice(["", "\ufeff"]) + rng.choice(["\n", "\r\n", "\r"]).join(lines) + rng.choice(["", "\n"])
-    suffix = rng.choice(list(PACKERS))
-    Path(f"table.txt{suffix}").write_bytes(PACKERS[suffix](text.encode()))
-    return {"file": f"table.txt{suffix}", "columns": told}
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -105,20 +59,6 @@ SAMPLES = {
     "external.x.table": "value,delta_chi2_normal,delta_chi2_inverted\n2e-3,9,\n2.5e-3,0,0\n3e-3,9,9\n4e-3,,30\n",
     "data": "e_low_mev,e_high_mev,counts,detector\n1,2,30,far\n2,4,50,far\n",
 }
-DEBRIS = [
-    *',;|\t \n\r"#%-.0()\0\x0c\u2028',
-    "",
-    "nan",
-    "1e999",
-    "1e308",
-    "1e-320",
-    "---",
-    "٣",
-    "²",
-    "\n\n",
-    "a b",
-    "\n# ",
-]
 
 
 @pytest.mark.parametrize("key", SAMPLES)
@@ -128,9 +68,7 @@ def test_no_mangled_table_gives_a_traceback(monkeypatch, key):
     for seed in range(250):
         rng, text = random.Random(seed), SAMPLES[key]
         monkeypatch.setattr(body, "_LARGE_CHARACTERS", rng.choice([10, 10**6]))
-        for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(text) + 1)
-            text = text[:at] + rng.choice([*DEBRIS, text[at:]]) + text[at + rng.choice([0, 0, 1, 3, 12, 200]) :]
+        text = mangled(rng, text)
         Path("table.csv").write_text(text, encoding="utf-8")
         columns = rng.choice([None, None, {}, [None if title == "note" else title for title in titles]])
         with contextlib.suppress(nf.InputError):
@@ -225,7 +163,7 @@ def test_a_large_table_is_read_exactly_and_at_once(monkeypatch):
     for options in ({}, {"sep": " "}, {"sep": ";", "decimal": ","}):
         text = frame.to_csv(index=False, **options).replace("\n", "\n# a remark, of 1.5 lines\n\n", 1)
         with monkeypatch.context() as patch:
-            patch.delattr(body.Body, "_rows")
+            patch.setattr(body.Body, "_check_rows", lambda _, rows: rows and pytest.fail("read cell by cell"))
             table = read_table(Source(Path("m"), text=text), MATRIX)
         assert pd.DataFrame(table.numbers).equals(frame)
         assert table.where(-1) == "m, line 15003"
@@ -359,7 +297,11 @@ def test_the_files_that_a_config_read_are_known_but_not_stored():
     config = load("name,Power (MW),L,note\na,2900,30,old\n", columns={"baseline_km": "L"})
     ((key, reading),) = files_read(config).items()
     assert (key, reading.file, reading.rows, reading.ignored) == (("reactors", "cores"), "table.csv", 1, ("note",))
-    assert reading.used == (("name", "name", ""), ("power_gw", "Power (MW)", "mw"), ("baseline_km", "L", "km"))
+    assert tuple(used[:3] for used in reading.used) == (
+        ("name", "name", ""),
+        ("power_gw", "Power (MW)", "mw"),
+        ("baseline_km", "L", "km"),
+    )
     assert "table.csv" not in repr(config.to_dict()) + repr(config.__getstate__())
     assert files_read(nf.load_config(config, {"reactors.cores.a.power_gw": 3})) == {key: reading}
     assert not files_read(nf.load_config(config.to_dict()))

@@ -1,12 +1,22 @@
 """Commands for configs."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
 import nuforecast as nf
-from nuforecast.cli.common import echo_json, json_option, main, set_option, show_result, with_config
+from nuforecast.cli.common import (
+    echo_json,
+    folder_type,
+    json_option,
+    main,
+    overwrite_option,
+    set_option,
+    show_result,
+    style_option,
+)
 
 
 @main.command()
@@ -27,12 +37,26 @@ def init(**options: Any) -> None:
 
 
 @main.command()
-@with_config
+@click.argument("config")
+@set_option
+@click.option("--out", type=folder_type, help="Draw each input, as it was understood, in this folder.")
+@overwrite_option
+@style_option
 @json_option
-def show(config: "nf.Config", as_json: bool) -> None:
-    """Validate a config, and print it resolved."""
-    text = nf.show(config)
+def show(config: str, changes: tuple[str, ...], out: Path | None, overwrite: bool, style: str, as_json: bool) -> None:
+    """Validate a config, and print it resolved, with the files that it read."""
+    from nuforecast.runs.folders import claim
+    from nuforecast.studies.inputs import inputs
+
+    # Loaded within the claim, so that no file that the config reads is replaced.
+    with claim(out, "inputs", overwrite) if out else nullcontext() as output:
+        loaded = nf.load_config(config, changes)
+        text = nf.show(loaded)
+        if output:
+            nf.save(inputs(loaded), output, style)
     if as_json:
-        echo_json(config.to_dict())
+        echo_json(loaded.to_dict())
     else:
         click.echo(text, nl=False)
+    if out:
+        click.echo(f"Wrote tables and figures to {out}", err=True)

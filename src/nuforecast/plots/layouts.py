@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nuforecast.ordering import Ordering
-from nuforecast.plots import distributions, parameters, scans, spectra
+from nuforecast.plots import distributions, inputs, parameters, scans, spectra
 from nuforecast.plots.style import GREY, legend, literal
 from nuforecast.results.base import Result
 from nuforecast.results.record import both
@@ -25,7 +25,9 @@ from nuforecast.results.records.convert import ConvertResult
 from nuforecast.results.records.design import ScanAxis, ScanResult, SiteResult, SolveResult
 from nuforecast.results.records.documents import PaperResult
 from nuforecast.results.records.fits import FitResult, ReplayResult
+from nuforecast.results.records.inputs import InputsResult
 from nuforecast.results.records.toys import ToysResult
+from nuforecast.studies.inputs import matrix_at
 from nuforecast.studies.paper import formula_tables
 
 Panel = Callable[[Axes], None]
@@ -224,10 +226,19 @@ def _paper(result: PaperResult) -> Layouts:
         yield figure, Layout([partial(distributions.draw_toys, samples=samples)], height_in=2.6)
 
 
+def _inputs(result: InputsResult) -> Layouts:
+    for i, (key, points) in enumerate(result.tables["curves"].groupby("input", sort=False)):
+        panels: list[Panel] = [partial(inputs.draw_curves, key=str(key), points=points)]
+        if result.config and (table := matrix_at(result.config, str(key))):
+            panels.append(partial(inputs.draw_matrix, table=table, label=points["x_label"].iloc[0]))
+        yield _numbered("inputs", i), Layout(panels)
+
+
 LAYOUTS: dict[str, Callable[[Any], Layouts]] = {
     "budget": _budget,
     "convert": _convert,
     "fit": _fit,
+    "inputs": _inputs,
     "paper": _paper,
     "precision": _precision,
     "profile": _profile,

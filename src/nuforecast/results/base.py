@@ -22,6 +22,7 @@ _MODULES = {
     "budget": "asimov",
     "convert": "convert",
     "fit": "fits",
+    "inputs": "inputs",
     "paper": "documents",
     "precision": "asimov",
     "presets": "presets",

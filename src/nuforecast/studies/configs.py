@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from nuforecast.analysis.scenario import scenarios_within
 from nuforecast.analysis.status import external_notes
+from nuforecast.analysis.threads import one_thread
 from nuforecast.config import yaml_io
 from nuforecast.config.files import preset_files, read_text
 from nuforecast.config.loading.inline import published_measurements
 from nuforecast.config.loading.load import Changes, ConfigLike, load_config, true_config
+from nuforecast.config.loading.record import files_read
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.model.survival.oscillator import OSCILLATION
@@ -19,7 +24,9 @@ from nuforecast.ordering import Ordering
 from nuforecast.results.files import PathLike, make_folder
 from nuforecast.results.record import Named
 from nuforecast.results.records.presets import PresetsResult
+from nuforecast.results.text.inputs import input_lines
 from nuforecast.studies.arguments import checked
+from nuforecast.studies.inputs import inputs
 
 
 def presets() -> PresetsResult:
@@ -62,12 +69,13 @@ def _consequences(config: Config) -> Iterator[str]:
     s13 = config.oscillation.sin2_theta13
     yield f"sin²2θ13 = {4 * s13 * (1 - s13):.4g}; {config.exposure.live_days:,.5g} live days"
     for data_set, part in zip(model.data_sets, model.asimov(Ordering.NORMAL).parts, strict=True):
-        layout = data_set.layout
+        layout, days = data_set.layout, data_set.span.live_days
         yield (
             f"{data_set.name}: {data_set.detector.target_protons:.4g} protons; mean baseline "
             f"{layout.mean_baseline_km:.4g} km "
             f"({layout.remote.sum():.0f} of {len(layout.names)} cores are remote); {part.signal.sum():,.0f} signal and "
-            f"{part.background.sum():,.0f} background events"
+            f"{part.background.sum():,.0f} background events, or {part.signal.sum() / days:,.4g} and "
+            f"{part.background.sum() / days:,.4g} a day"
         )
     free = [parameter.name for parameter in model.parameters if parameter.group == OSCILLATION]
     groups = pd.Series([p.group for p in model.parameters if p.group != OSCILLATION]).value_counts(sort=False)
@@ -79,9 +87,24 @@ def _consequences(config: Config) -> Iterator[str]:
     yield from external_notes(model)
 
 
+def _readable(config: Config) -> dict[str, Any]:
+    """A matrix from a file stays that file's name: packed, it could be megabytes of text."""
+    data = config.to_dict()
+    for (*sections, key), reading in files_read(config).items():
+        if key in ("migration", "covariance") and sections[-1] != "shape_errors":
+            section = reduce(getitem, sections, data)
+            section[key] = reading.told | {name: flag for name, flag in section[key].items() if flag is True}
+    return data
+
+
 @checked
 def show(config: ConfigLike) -> str:
-    """The resolved config as YAML, which loads as it is, followed by comments on what follows from it."""
+    """The resolved config as YAML, which loads as it is, followed by comments on its tables and on what follows."""
     config = load_config(config)
-    comments = "".join(f"# {line}\n" for text in _consequences(config) for line in text.splitlines())
-    return f"{yaml_io.dump(config.to_dict())}\n# What follows from these inputs:\n{comments}"
+    parts = {"Tables": input_lines(inputs(config)), "What follows from these inputs": _consequences(config)}
+    comments = (
+        f"\n# {title}:\n" + "".join(f"# {line}\n" for text in texts for line in text.splitlines())
+        for title, texts in parts.items()
+    )
+    with one_thread():
+        return yaml_io.dump(_readable(config)) + "".join(comments)

@@ -1,11 +1,13 @@
 """A table of cores, as a config's data."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from nuforecast.config.tables.columns import column_key
+from nuforecast.config.tables.kinds import SHUTDOWN
 from nuforecast.config.tables.reader import Table
 from nuforecast.config.yaml_io import Origins
 from nuforecast.errors import InputError
@@ -14,6 +16,7 @@ from nuforecast.physics.flux import ISOTOPES
 _SUMMARY = re.compile(
     r"(^|_)((grand|sub)?totals?|sum|summe|gesamt|totale|всего|итого)(_|$)|^(all|all_cores|mean|average)$|[合总總小]计|[合総小]計"
 )
+_NOT_RUNNING = re.compile(r"shut_?down|decommission|retire|(^|_)(status|closed|closure|operating|operational)(_|$)")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 
 
@@ -26,6 +29,17 @@ def _require_thermal(table: Table) -> None:
         )
 
 
+def _require_running(table: Table) -> None:
+    """Every row is taken as running, so a column that may say otherwise is ignored only when the user says so."""
+    told = table.reading.told.get("columns", {})
+    if isinstance(told, Mapping) and SHUTDOWN.name not in (column_key(str(name)) for name in told):
+        for title in (title for title in table.reading.ignored if _NOT_RUNNING.search(column_key(title))):
+            raise InputError(
+                f"{table.reading.file}: '{title}' may mark cores that do not run, but every row is taken as running. "
+                f"Remove those rows or give them a load_factor of 0, and then add {SHUTDOWN.name}: null to columns"
+            )
+
+
 def _is_sum(table: Table, row: int) -> bool:
     """By its name; or because a spreadsheet has summed even the baselines. Powers alone often add up by chance."""
     summed = [table.numbers.get(name, np.array([])) for name in ("power_gw", "baseline_km")]
@@ -36,6 +50,7 @@ def _is_sum(table: Table, row: int) -> bool:
 
 def cores(table: Table) -> tuple[dict[str, Any], Origins]:
     _require_thermal(table)
+    _require_running(table)
     columns: dict[str, list[Any]] = {
         name: [None if np.isnan(value) else value for value in values.tolist()]
         for name, values in table.numbers.items()

@@ -43,7 +43,18 @@ def load_config(source: ConfigLike, changes: Changes | None = ()) -> Config:
     else:
         raise InputError(f"config: got {reprlib.repr(source)}; allowed: a preset's name, a path, a mapping or a Config")
     layer = stacked(layer, *layers)
-    return remember(_resolved(layer), layer.readings)
+    config = _resolved(layer)
+    _require_nufits_convention(config, layer)
+    return remember(config, layer.readings)
+
+
+def _require_nufits_convention(config: Config, layer: Layer) -> None:
+    for path, reading in layer.readings.items():
+        if reading.section and (measures := config.external[path[1]].measures) != "dm2_3l":
+            raise InputError(
+                f"external.{path[1]}.measures ({layer.origin((*path[:2], 'measures'))}): got {measures}, but the "
+                f"'{reading.section}' of {reading.file} is dm2_3l. For another section, give object and columns"
+            )
 
 
 def varied(config: Config, changes: Mapping[str, Any]) -> Config:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Body:
     header: Header
     uses: list[Use]
     request: Request
+    places: Indices | None = None  # each line's number in the file, if `text` is a selection of them
 
     def read(self) -> Read:
         """In the file's units."""
@@ -53,8 +54,11 @@ class Body:
             },
         )
 
+    def _place(self, line: int) -> int:
+        return line if self.places is None else int(self.places[line - self.header.start - 1])
+
     def _error(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.name}, line {line}: {message}")
+        return InputError(f"{self.name}, line {self._place(line)}: {message}")
 
     @property
     def _spaced(self) -> bool:
@@ -178,7 +182,7 @@ class Body:
         return np.array(values)
 
     def _plain_numbers(self) -> Read | None:
-        """A large table at once, if it holds nothing but full rows of numbers. Any other needs a look at each cell."""
+        """A large table at once, if nearly all its lines are full rows of numbers. The others are read cell by cell."""
         import pyarrow as pa  # slow to import, and rarely needed
         import pyarrow.compute as pc
 
@@ -187,22 +191,37 @@ class Body:
         mark = cells.decimal_mark((cell for line in sample for cell in cells.split(line, separator)), separator)
         if not mark or self.request.kind.refuses_unknown_numbers or any(use.column.text for use in self.uses):
             return None
-        lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([self.text]), "\n").flatten())
-        is_data = pc.and_(pc.not_equal(lines, ""), pc.invert(pc.starts_with(lines, "# ")))
-        lines = lines.filter(is_data)
-        self._check_count(len(lines))
-        if mark == ",":
-            if pc.any(pc.match_substring(lines, ".")).as_py():
-                return None
-            lines = pc.replace_substring(lines, ",", ".")
-        rows = pc.ascii_split_whitespace(lines) if self._spaced else pc.split_pattern(lines, separator)
-        if not pc.all(pc.equal(pc.list_value_length(rows), width)).as_py():
+        lines = pc.split_pattern(pa.array([self.text]), "\n").flatten()
+        number = rf"[-+]?(\d{{1,30}}([{mark}]\d*)?|[{mark}]\d+)([eEdD](-\d{{1,3}}|\+?[01]?\d{{1,2}}))?"
+        between = r"[ \t]+" if self._spaced else f" *[{separator}] *"
+        is_plain = pc.match_substring_regex(lines, f"^ *{number}({between}{number}){{{width - 1}}} *$")
+        plain = is_plain.to_numpy(zero_copy_only=False)
+        if plain.sum() > self.request.kind.most_rows:
+            self._check_count(plain.sum())
+        odd = np.flatnonzero(~plain & (pc.binary_length(lines).to_numpy() > 0))
+        others = replace(
+            self, text="\n".join(lines.take(odd[:_SAMPLED_LINES]).to_pylist()), places=self.header.start + 1 + odd
+        )
+        rows = dict(others._rows())
+        others._check_rows(rows)
+        odd_numbers = {use.column.name: others._numbers(rows, use, mark) for use in self.uses}
+        if len(odd) > _SAMPLED_LINES or '"' in others.text:  # a quoted cell may run over lines
             return None
-        try:
-            numbers = pc.ascii_trim_whitespace(rows.flatten()).cast(pa.float64()).to_numpy().reshape(-1, width)
-        except pa.ArrowInvalid:
-            return None
-        if not np.isfinite(numbers).all():
-            return None
-        line_numbers = self.header.start + 1 + np.flatnonzero(is_data.to_numpy(zero_copy_only=False))
-        return line_numbers, {use.column.name: numbers[:, use.position] for use in self.uses}, {}
+        self._check_count(plain.sum() + len(rows))
+
+        lines = lines.filter(is_plain)
+        for written, meant in ((mark, "."), ("D", "e"), ("d", "e")):
+            lines = pc.replace_substring(lines, written, meant) if written != meant and written in self.text else lines
+        if self._spaced:
+            found = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)).flatten()
+        else:
+            found = pc.split_pattern(lines, separator).flatten()
+            found = pc.ascii_trim_whitespace(found) if " " in self.text else found
+        numbers = found.cast(pa.float64()).to_numpy().reshape(-1, width)
+        places = self.header.start + 1 + np.flatnonzero(plain)
+        odd_places = [others._place(line) for line in rows]
+        at = np.searchsorted(places, odd_places)
+        columns = {use.column.name: numbers[:, use.position] for use in self.uses}
+        if rows:
+            columns = {name: np.insert(column, at, odd_numbers[name]) for name, column in columns.items()}
+        return np.insert(places, at, odd_places), columns, {}

@@ -76,6 +76,14 @@ Layout = tuple[Column, ...]
 
 
 @dataclass(frozen=True)
+class Section:
+    """One table among the many of a well-known file: the start of the comment above it, and its columns in order."""
+
+    heading: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Kind:
     """One kind of table. A file is read in the first of the `layouts` that it has every column of."""
 
@@ -83,10 +91,12 @@ class Kind:
     optional: Layout = ()
     # Where columns are optional, one that we do not know may be one of them under another title.
     refuses_unknown_numbers: bool = False
+    unusable: Layout = ()  # which `columns` can name only to say that they may be ignored
     # What a ROOT object stands for. A histogram gives each axis's low and high edges, or its centres, and the content.
     graph: Layout = ()
     histogram: Layout = ()
     histogram_2d: Layout = ()
+    usual_section: Section | None = None
     most_rows: int = limits.TABLE_ROWS
     most_bytes: int = limits.FILE_BYTES
 

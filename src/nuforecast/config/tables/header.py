@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nuforecast.config.tables import cells
 from nuforecast.config.tables.cells import SEPARATORS, is_comment, is_empty, is_number, split, uncommented
@@ -21,16 +21,17 @@ class Header:
     start: int  # the index of the first line after it and its row of units
 
 
-def find_header(name: str, lines: list[str], request: Request) -> tuple[Header, list[Use]]:
-    """`lines` are the first of the file called `name`."""
-    header = _by_position(name, lines, request) if request.by_position else _by_titles(name, lines, request)
-    uses = request.uses(header.titles, f"{name}, line {header.line + 1}")
+def find_header(name: str, lines: list[str], request: Request, skipped: int) -> tuple[Header, list[Use]]:
+    """`lines` are the first of the file called `name`, after so many `skipped` ones."""
+    header = _by_position(name, lines, request) if request.by_position else _by_titles(name, lines, request, skipped)
+    placed = replace(header, line=skipped + header.line, start=skipped + header.start)
+    uses = request.uses(header.titles, f"{name}, line {placed.line + 1}")
     for index, row in _uncommented_rows(lines[: header.line], header.separator):
         if len(row) == len(header.titles) and all(is_number(row[u.position]) for u in uses if not u.column.text):
             raise InputError(
-                f"{name}, line {index + 1}: a row of data stands above the header, on line {header.line + 1}"
+                f"{name}, line {skipped + index + 1}: a row of data stands above the header, on line {placed.line + 1}"
             )
-    return header, uses
+    return placed, uses
 
 
 def _uncommented_rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -77,14 +78,14 @@ def _headers(lines: list[str], end: int, kind: Kind) -> Iterator[Header]:
             yield header
 
 
-def _by_titles(name: str, lines: list[str], request: Request) -> Header:
+def _by_titles(name: str, lines: list[str], request: Request, skipped: int) -> Header:
     for header in _headers(lines, len(lines), request.kind):
         if request.fits(header.titles):
             return header
     likeliest = _above(lines, _first_row(lines), request)
     # A comment that names none of our columns is more likely prose.
     if likeliest and (request.recognised(likeliest.titles) or not is_comment(lines[likeliest.line])):
-        raise InputError(f"{name}, line {likeliest.line + 1}: {request.misfit(likeliest.titles)}")
+        raise InputError(f"{name}, line {skipped + likeliest.line + 1}: {request.misfit(likeliest.titles)}")
     raise InputError(
         f"{name}: no header row with the columns {request.choices}. If it has none, name them in order, as in "
         f"columns: [{names(min(request.layouts, key=len))}], with null for one to skip"

@@ -1,7 +1,20 @@
 """Every kind of table that a user can give."""
 
 from nuforecast.config import limits
-from nuforecast.config.tables.columns import DEGREES, EV2, FRACTION, GW, KM, METRES, MEV, PER_MEV, Column, Kind, Layout
+from nuforecast.config.tables.columns import (
+    DEGREES,
+    EV2,
+    FRACTION,
+    GW,
+    KM,
+    METRES,
+    MEV,
+    PER_MEV,
+    Column,
+    Kind,
+    Layout,
+    Section,
+)
 from nuforecast.physics.flux import ISOTOPES
 
 ENERGY = Column("energy_mev", MEV, ("e",))
@@ -19,6 +32,7 @@ def _curve(height: Column) -> Kind:
     return Kind(((ENERGY, height),), graph=(ENERGY, height), histogram=(ENERGY, height))
 
 
+SHUTDOWN = Column("shutdown", text=True)
 CORES = Kind(
     ((Column("name", text=True), Column("power_gw", GW, ("thermal_power",))),),
     optional=(
@@ -31,6 +45,7 @@ CORES = Kind(
         *(Column(name, FRACTION, (f"frac_{name}", f"{name}_fraction"), blanks=True) for name in ISOTOPES),
     ),
     refuses_unknown_numbers=True,
+    unusable=(SHUTDOWN,),
 )
 
 _FUEL = Column("flux", PER_MEV)
@@ -69,7 +84,13 @@ COVARIANCE = _matrix((LOW, HIGH, OTHER_LOW, OTHER_HIGH, _COVARIANCE), (ENERGY, O
 
 _VALUE = Column("value", EV2)
 _ONE_CURVE = (_VALUE, Column("delta_chi2"))
-CHI2_CURVE = Kind((_ONE_CURVE,), graph=_ONE_CURVE, histogram=_ONE_CURVE, most_bytes=limits.SECTIONED_BYTES)
+CHI2_CURVE = Kind(
+    (_ONE_CURVE,),
+    graph=_ONE_CURVE,
+    histogram=_ONE_CURVE,
+    usual_section=Section("DMA projection", ("value_1e-3_ev2", "delta_chi2")),  # NuFIT's
+    most_bytes=limits.SECTIONED_BYTES,
+)
 CHI2_CURVES = Kind(
     ((_VALUE, Column("delta_chi2_normal", blanks=True), Column("delta_chi2_inverted", blanks=True)), _ONE_CURVE),
     graph=_ONE_CURVE,

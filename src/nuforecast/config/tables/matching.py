@@ -64,6 +64,10 @@ class Request:
         told: dict[Column, Told] = {}
         for name, place in entries:
             key = column_key(str(name))
+            if any(key in column.spellings for column in kind.unusable):
+                if place is not None:
+                    raise InputError(f"columns: {key} cannot be used, only ignored, with null")
+                continue
             column = next((column for column in kind.columns if key in column.spellings), None)
             if column is None:
                 order = "" if by_position else ". Write ours: theirs"

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class UsedColumn(NamedTuple):
     name: str  # ours
     title: str  # the file's, or "column 3"
     unit: str  # the file's, as our names spell it; empty for a plain number
+    named: str  # our name, in that unit
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Reading:
     rows: int
     used: tuple[UsedColumn, ...]
     ignored: tuple[str, ...]
+    section: str = ""  # the kind's usual one, if the user named none and the file has it
+    told: dict[str, Any] = field(default_factory=dict, compare=False)  # what would read it again, from anywhere
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,12 @@ class Table:
 
 
 def read_table(source: Source, kind: Kind) -> Table:
+    table = _read(source, kind)
+    told = {"file": str(source.path.absolute()), "columns": source.columns, "object": source.object}
+    return replace(table, reading=replace(table.reading, told={k: v for k, v in told.items() if v is not None}))
+
+
+def _read(source: Source, kind: Kind) -> Table:
     if source.text is None and source.path.suffix.lower() == ".root":
         name, titles, uses, numbers = read_root(source.path, source.object, kind, source.columns)
         lines: Indices = np.arange(len(numbers[uses[0].column.name])) + 1
@@ -73,15 +82,20 @@ def read_table(source: Source, kind: Kind) -> Table:
 
     name, request = str(source.path), Request.of(kind, source.columns)
     text = read_text(source.path, kind.most_bytes) if source.text is None else source.text
-    text, skipped = (text, 0) if source.object is None else _section(name, text, source.object)
-    head = [""] * skipped + text.split("\n", SEARCHED_LINES)[:SEARCHED_LINES]
+    heading, section = source.object, ""
+    if heading is None and kind.usual_section and f"\n# {kind.usual_section.heading}" in f"\n{text}":
+        heading = section = kind.usual_section.heading
+        request = Request.of(kind, source.columns or kind.usual_section.columns)
+    text, skipped = (text, 0) if heading is None else _section(name, text, heading)
+    head = text.split("\n", SEARCHED_LINES)[:SEARCHED_LINES]
     try:
-        header, uses = find_header(name, head, request)
-        preamble = "".join(f"{line}\n" for line in head[skipped : header.start])
+        header, uses = find_header(name, head, request, skipped)
+        preamble = "".join(f"{line}\n" for line in head[: header.start - skipped])
         lines, numbers, texts = Body(name, text[len(preamble) :], header, uses, request).read()
     except csv.Error as error:
         raise InputError(f"{name}: not a table: {error}") from None
-    return Table(_reading(name, header.titles, uses, lines), _converted(name, uses, numbers), lines, texts, preamble)
+    reading = replace(_reading(name, header.titles, uses, lines), section=section)
+    return Table(reading, _converted(name, uses, numbers), lines, texts, preamble)
 
 
 def _section(name: str, text: str, heading: str) -> tuple[str, int]:
@@ -101,7 +115,7 @@ def _section(name: str, text: str, heading: str) -> tuple[str, int]:
 
 def _reading(name: str, titles: list[Title], uses: list[Use], lines: Indices) -> Reading:
     called = [str(title) or f"column {i + 1}" for i, title in enumerate(titles)]
-    used = {use.position: UsedColumn(use.column.name, called[use.position], use.unit) for use in uses}
+    used = {i: UsedColumn(column.name, called[i], unit, column.named(unit)) for column, i, unit in uses}
     return Reading(name, len(lines), tuple(used.values()), tuple(t for i, t in enumerate(called) if i not in used))
 
 

@@ -22,7 +22,8 @@ _CELL_WIDTHS = 0.75  # a Gaussian on each cell: wide enough for a ripple of 3e-5
 _BANDS = 6
 _SPACING_WIDTHS = 0.75  # Gaussians this close can stand for one anywhere between them, to 1e-4
 _PEAK_SHARES = (0.8, 0.6, 0.4)  # of the matrix's own width, to try for wide Gaussians
-_MISFIT = 1e-3  # rms, relative
+_MISFIT, _NOISE = 1e-3, 0.05  # rms, relative
+_REPEATED = 0.08  # a correlation that chance does not reach
 _SPLINE_DEGREE = 7
 _SAME_MEV = 1e-6
 _RECOIL = ((-(3**0.5), 1 / 6), (0.0, 2 / 3), (3**0.5, 1 / 6))  # Gauss-Hermite nodes and weights
@@ -84,6 +85,20 @@ def _in_cells(true_edges_mev: Array, edges_mev: Array, probability: Array) -> tu
     return cut, cells, moved
 
 
+def _is_negligible(misfit: Array, probability: Array, importance: Array, cells_per_bin: Array) -> bool:
+    """Whether a misfit (true bins, cells) is tiny, or only the noise of a simulation.
+
+    Noise is independent from one true bin to the next. A feature comes back, at the same energy or along the diagonal.
+    """
+    power, size = (importance @ (part**2).sum(axis=1) for part in (misfit, probability))
+    along = round(float(np.median(cells_per_bin)))
+    repeated = max(
+        importance[1:] @ np.vecdot(np.roll(misfit[:-1], shift, axis=1), misfit[1:])
+        for shift in {0, along - 1, along, along + 1}
+    )
+    return bool(power < _MISFIT**2 * size or (power < _NOISE**2 * size and repeated < _REPEATED * power))
+
+
 def _wide_landing(true_edges_mev: Array, cells_mev: Array, probability: Array) -> Landing | None:
     """On Gaussians nearly as wide as the matrix's own peaks, if they fit it: a shift is then a short series."""
     true_mev, step, peaks = _centres(true_edges_mev), cells_mev[1] - cells_mev[0], probability.max(axis=1)
@@ -103,8 +118,7 @@ def _wide_landing(true_edges_mev: Array, cells_mev: Array, probability: Array) -
         width = np.interp(centre, cells_mev, widths)
         shares = _shares(cells_mev, centre, width)
         weights = np.linalg.solve(shares @ shares.T + 1e-13 * np.eye(len(centre)), shares @ probability.T).T
-        misfit, size = (importance @ (part**2).sum(axis=1) for part in (weights @ shares - probability, probability))
-        if misfit < _MISFIT**2 * size:
+        if _is_negligible(weights @ shares - probability, probability, importance, np.diff(true_edges_mev) / step):
             return Landing(true_edges_mev, weights, centre, width)
     return None
 

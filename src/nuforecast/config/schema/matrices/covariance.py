@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import model_validator
+from threadpoolctl import threadpool_limits
 
 from nuforecast.arrays import Array
 from nuforecast.config.schema.fields import Conflict, Section, key
@@ -66,7 +67,8 @@ def _checked_modes(table: Covariance) -> Array:
         if excess[i, j] > 1e-7 * variance.max():
             place = f"{energy[i]:g} and {energy[j]:g} MeV"
             raise Conflict(fault.format(matrix[i, j], matrix[j, i], place), "covariance")
-    modes, least = correlation_modes((matrix + matrix.T) / 2)
+    with threadpool_limits(1):  # on shared cores, BLAS's threads make this thirty times slower
+        modes, least = correlation_modes((matrix + matrix.T) / 2)
     if least < -_ROUNDING * len(matrix) ** 0.5:
         raise Conflict(
             f"is not positive: its correlations have the eigenvalue {least:.3g}, which rounding cannot explain. Are "

@@ -1,0 +1,56 @@
+"""A config's tables, as they were understood."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+
+from nuforecast.config.schema.matrices.covariance import Covariance
+from nuforecast.config.schema.matrices.migration import Migration
+from nuforecast.plots.style import COLOURS, DELTA_CHI2, MARKERS, legend, line, literal, log_ticks
+from nuforecast.studies.inputs import BASELINE, DEPOSITED, FLUX
+
+_DECADES = 1e-6  # of a logarithmic scale
+_MOST_CHI2 = 50
+
+
+def draw_curves(ax: Axes, key: str, points: pd.DataFrame) -> None:
+    x_label, y_label = points[["x_label", "y_label"]].iloc[0]
+    for i, (name, curve) in enumerate(points.groupby("curve", sort=False)):
+        dots = {"marker": MARKERS[i % len(MARKERS)], "color": COLOURS[i % len(COLOURS)], "linestyle": "", "mfc": "none"}
+        ax.plot(curve["x"], curve["y"], label=literal(name), **(dots if x_label == BASELINE else line(i)))
+    ax.set(xlabel=literal(x_label), ylabel=y_label)
+    lowest, highest = points["y"].min(), points["y"].max()
+    if y_label == FLUX:
+        ax.set(yscale="log", ylim=(_DECADES * highest, 2 * highest))
+    elif y_label == "Δχ²":
+        shown = points[points["y"] < lowest + 2 * _MOST_CHI2]["x"]
+        ax.set(ylabel=DELTA_CHI2, ylim=(lowest - 1, min(highest, lowest + _MOST_CHI2) + 1))
+        ax.set_xlim((shown.min(), shown.max()) if len(shown) > 2 else None)
+        ax.locator_params("x", nbins=4)
+    elif 0 <= lowest < highest / 2 or x_label == BASELINE or np.isclose(lowest, highest, rtol=0.01):
+        ax.set_ylim(min(0, 1.08 * lowest), max(1.08 * highest, 0) or 1)
+    if x_label == BASELINE and points["x"].max() > 20 * points["x"].min():
+        ax.set_xscale("log")
+        log_ticks(ax.xaxis)
+    title = ".".join(map(literal, key.split(".")))
+    if points["curve"].any():
+        legend(ax, title)
+    else:
+        ax.set_title(title, loc="left", fontsize="small")
+
+
+def draw_matrix(ax: Axes, table: Migration | Covariance, label: str) -> None:
+    """`label` is of its energies."""
+    matrix = table.matrix()
+    if isinstance(table, Migration):
+        density = matrix.T / np.diff(table.edges_mev)[:, None]
+        norm = LogNorm(_DECADES * density.max(), density.max())
+        mesh = ax.pcolormesh(table.true_edges_mev, table.edges_mev, density, norm=norm, rasterized=True)
+        ax.set(xlabel=DEPOSITED, ylabel="After migration (MeV)")
+    else:
+        sigma = np.sqrt(matrix.diagonal()).clip(1e-30)
+        correlation = matrix / np.outer(sigma, sigma)
+        mesh = ax.pcolormesh(*[table.axis_mev] * 2, correlation, cmap="RdBu_r", vmin=-1, vmax=1, rasterized=True)
+        ax.set(xlabel=label, ylabel=label)
+    ax.figure.colorbar(mesh, ax=ax, label="Probability per MeV" if isinstance(table, Migration) else "Correlation")
