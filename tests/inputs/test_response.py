@@ -110,6 +110,21 @@ def test_a_matrix_that_moves_nothing_changes_nothing(edges):
     assert found == pytest.approx(delta_chi2("juno-2024", {}), rel=1e-3)
 
 
+def test_a_coarse_gaussian_feigns_no_sensitivity():
+    """Its diagonal holds smeared events, which must not pass for ones that kept their energy."""
+    coarse = {FAR + "migration": gaussian(240, 0.03), FAR + "resolution.scale": 0.2}
+    assert 0.4 < delta_chi2("juno-2013", coarse) / delta_chi2("juno-2013", {}) < 1
+    with pytest.raises(nf.InputError, match="cannot fill the fit's"):
+        delta_chi2("juno-2013", coarse | {FAR + "resolution.scale": 0})
+
+
+@pytest.mark.parametrize("bins", [120, 240, 400, 480, 600])
+def test_a_matrix_of_any_fineness_fills_other_bins_smoothly(bins):
+    coarse = {FAR + "migration": gaussian(bins, 0.0261, 0.0064, 0.012), FAR + "resolution.scale": 0.01}
+    found, built_in = (Experiment(nf.load_config("juno-2024", c)).asimov(NORMAL).counts[0] for c in (coarse, {}))
+    np.testing.assert_allclose(found[20:], built_in[20:], rtol=30 / bins)
+
+
 def test_a_matrix_in_the_fits_own_bins_is_a_matrix_product():
     edges, rng = np.linspace(1, 9, 321), np.random.default_rng(0)
     probability = rng.random((320, 320)) * (np.abs(centres(edges) - centres(edges)[:, None]) < 0.08) / 7
@@ -128,7 +143,7 @@ def test_a_simulations_noise_is_smoothed_but_a_narrow_line_is_kept():
     edges, smooth = table["edges_mev"], table["probability"]
     noisy = np.random.default_rng(0).poisson(1e5 * smooth) / 1e5
     for probability, wide in ((smooth, True), (noisy, True), (0.997 * noisy + 0.003 * np.eye(1200, k=-20), False)):
-        assert (landing(edges, edges, probability).width_mev.max() > 0.02) == wide
+        assert (landing(edges, edges, probability, is_whole=True).width_mev.max() > 0.02) == wide
 
 
 def test_a_flat_curve_is_an_efficiency_for_antineutrinos_alone():

@@ -106,4 +106,6 @@ class Experiment:
         if not has_bin_errors(self.config, self.data_sets):
             return None
         both = zip(*(self.asimov(ordering).parts for ordering in Ordering), strict=True)
-        return bin_errors(self.config, self.data_sets, [(one.signal[0] + other.signal[0]) / 2 for one, other in both])
+        return bin_errors(
+            self.config, self.data_sets, [(one.signal[0] + other.signal[0]).clip(0) / 2 for one, other in both]
+        )

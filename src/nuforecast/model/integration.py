@@ -5,7 +5,9 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.config import limits
 from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.detectors import Detector
 from nuforecast.config.schema.fields import EnergyTable
+from nuforecast.config.schema.matrices.migration import Migration
 from nuforecast.errors import InputError
 from nuforecast.model.covariance import fitted_source_covariance, resolving_step_mev
 from nuforecast.model.response import distance_in_widths, visible_moments
@@ -21,6 +23,20 @@ _SPECTRUM_END_MEV = 10.0  # a reactor gives under 1e-4 of its events above
 _POINTS_PER_PERIOD = 2.0  # with the margin that the width below adds, enough for a spline of degree 7
 _MIGRATION_WIDTH_MEV, _MIGRATION_REACH_MEV = 0.06, 0.5
 _ROOM = 1.03  # for shifts of the energy scale and widths in a fit
+
+
+def _require_fine_matrix(detector: Detector, matrix: Migration, name: str) -> None:
+    """With no resolution after it, a coarse matrix leaves steps, which finer bins would take for structure."""
+    from nuforecast.physics.operators.migration import FINE_BIN_MEV  # only a matrix pays for SciPy's splines
+
+    resolution = detector.resolution
+    theirs, ours = (float(np.median(np.diff(edges))) for edges in (matrix.edges_mev, detector.bins.edges()))
+    if theirs > 1.01 * max(ours, FINE_BIN_MEV) and not resolution.scale * (resolution.a + resolution.b + resolution.c):
+        raise InputError(
+            f"detectors.{name}.migration: with no resolution after it, its bins of {theirs:.3g} MeV cannot fill the "
+            f"fit's of {ours:.3g} MeV. Make the fit's bins those of the matrix, or give one with bins of at most "
+            f"{FINE_BIN_MEV:g} MeV"
+        )
 
 
 def neutrino_grid(config: Config, name: str, fastest_ev2_km: float, refinement: float = 1.0) -> tuple[Array, Array]:
@@ -56,6 +72,7 @@ def neutrino_grid(config: Config, name: str, fastest_ev2_km: float, refinement: 
     top_mev, phase_mev = pilot[min(reaching + 1, len(pilot) - 1)], PHASE_PER_UNIT * fastest_ev2_km
     if detector.migration:
         require_coverage(detector.migration, f"detectors.{name}.migration", *deposits)
+        _require_fine_matrix(detector, detector.migration, name)
         # Events may come down from anywhere. The spectrum is interpolated, so the grid follows it, not the response.
         top_mev = min(max(top_mev, _SPECTRUM_END_MEV) + _MIGRATION_REACH_MEV, MAX_ENERGY_MEV)
         phase_mev, width = _POINTS_PER_PERIOD * phase_mev, np.full_like(width, _MIGRATION_WIDTH_MEV)

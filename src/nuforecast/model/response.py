@@ -33,6 +33,7 @@ from nuforecast.physics.response import (
 if TYPE_CHECKING:
     from nuforecast.physics.operators.migration import Landing
 
+_KEPT_TRANSFERS = 8
 _FARTHEST_SCALE = 1.1  # of the energy, in a fit
 _MIN_VARIANCE_MEV2 = MIN_WIDTH_MEV**2
 # For each accuracy: the largest neglected term of the series, up to so many events; and the most terms.
@@ -114,32 +115,40 @@ def gaussians(detector: Detector) -> list[tuple[float, float, float]]:
 
 
 @lru_cache(maxsize=KEPT_MATRICES)
-def _landing(matrix: Migration) -> "Landing":
+def _landing(matrix: Migration, is_whole: bool) -> "Landing":
     from nuforecast.physics.operators.migration import landing  # only a matrix pays for SciPy's splines
 
-    return landing(np.array(matrix.true_edges_mev), np.array(matrix.edges_mev), matrix.matrix())
+    return landing(np.array(matrix.true_edges_mev), np.array(matrix.edges_mev), matrix.matrix(), is_whole)
 
 
-@lru_cache(maxsize=KEPT_MATRICES)
+@lru_cache(maxsize=_KEPT_TRANSFERS)
 def _thinned(matrix: Migration, squared_terms: tuple[float, ...]) -> "Landing":
     from nuforecast.physics.operators.migration import thinned
 
-    dense = _landing(matrix)
+    dense = _landing(matrix, is_whole=not any(squared_terms))
     return thinned(dense, np.sqrt(resolution_variance_mev2(dense.centre_mev.clip(0), *squared_terms)))
+
+
+@lru_cache(maxsize=_KEPT_TRANSFERS)
+def _transfer(matrix: Migration, squared_terms: tuple[float, ...], deposit: bytes, variance: bytes) -> Array:
+    """(energies, points). Most scans change none of this, and so compute it once."""
+    from nuforecast.physics.operators.migration import true_bin_shares
+
+    landed = _thinned(matrix, squared_terms)
+    return true_bin_shares(np.frombuffer(deposit), np.frombuffer(variance), landed.true_edges_mev) @ landed.weights
 
 
 def _migrated(
     detector: Detector, matrix: Migration, interaction: Interaction, edges_mev: Array
 ) -> tuple[Transfer, Interaction]:
     """The map to the Gaussians on which events land, and those Gaussians, as far as they can reach the bins."""
-    from nuforecast.physics.operators.migration import true_bin_shares
-
-    landed = _thinned(matrix, tuple(_squared_terms(detector)))
+    terms = tuple(_squared_terms(detector))
+    landed = _thinned(matrix, terms)
     points = Interaction(np.ones_like(landed.centre_mev), landed.centre_mev, landed.width_mev**2)
     distance = distance_in_widths(detector, points, edges_mev[0] / _FARTHEST_SCALE, edges_mev[-1] * _FARTHEST_SCALE)
     kept = distance <= max(REACH_SIGMA, np.sort(distance)[1])
-    shares = true_bin_shares(interaction.deposit_mev, interaction.deposit_variance_mev2, landed.true_edges_mev)
-    return Transfer(shares @ landed.weights[:, kept]), Interaction(*(column[kept] for column in astuple(points)))
+    whole = _transfer(matrix, terms, interaction.deposit_mev.tobytes(), interaction.deposit_variance_mev2.tobytes())
+    return Transfer(whole[:, kept]), Interaction(*(column[kept] for column in astuple(points)))
 
 
 def distance_in_widths(detector: Detector, interaction: Interaction, low_mev: float, high_mev: float) -> Array:

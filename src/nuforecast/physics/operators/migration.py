@@ -15,15 +15,18 @@ from scipy.special import ndtr
 from nuforecast.arrays import Array
 from nuforecast.physics.operators.averages import step_means
 
-_CELL_MEV = (0.004, 0.025)  # the finest that is kept apart, and the widest that leaves the wiggles alone
+FINE_BIN_MEV = 0.025  # the widest that leaves the wiggles alone
+_FINEST_CELL_MEV = 0.004
 _TOP_MEV = 13.0  # no antineutrino of ours deposits more
 _EMPTY_CELLS = 12  # at each end, to hold the Gaussians' tails
 _CELL_WIDTHS = 0.75  # a Gaussian on each cell: wide enough for a ripple of 3e-5, narrow enough to solve for
 _BANDS = 6
 _SPACING_WIDTHS = 0.75  # Gaussians this close can stand for one anywhere between them, to 1e-4
 _PEAK_SHARES = (0.8, 0.6, 0.4)  # of the matrix's own width, to try for wide Gaussians
+_LEAST_WIDE_CELLS = 1.5  # narrower ones would outnumber the cells, which then could not fix their weights
 _MISFIT, _NOISE = 1e-3, 0.05  # rms, relative
 _REPEATED = 0.08  # a correlation that chance does not reach
+_PEAK_OVER_NEIGHBOUR = 8.0  # for a Gaussian whose σ is 0.4 bins
 _SPLINE_DEGREE = 7
 _SAME_MEV = 1e-6
 _RECOIL = ((-(3**0.5), 1 / 6), (0.0, 2 / 3), (3**0.5, 1 / 6))  # Gauss-Hermite nodes and weights
@@ -54,23 +57,28 @@ def _spaced(energy_mev: Array, width_mev: Array) -> Array:
     return np.interp(np.linspace(0, number[-1], max(int(number[-1]), _SPLINE_DEGREE) + 2), number, energy_mev)
 
 
-def _in_cells(true_edges_mev: Array, edges_mev: Array, probability: Array) -> tuple[Array, Array, Array]:
+def _in_cells(
+    true_edges_mev: Array, edges_mev: Array, probability: Array, is_whole: bool
+) -> tuple[Array, Array, Array]:
     """The matrix on equal cells: its true edges, the cells' edges, and the probabilities (true bins, cells).
 
-    Events that stay in their own bin keep their energy, so the true bins are cut at the cells too. The others are
-    spread evenly over their new bin.
+    Events are spread evenly over their new bin. But those that are not smeared at all keep their energy, so the true
+    bins are cut at the cells too. They are the spike that the diagonal has over its lesser neighbour, unless the
+    matrix `is_whole`, with no resolution after it.
     """
     widths = np.diff(edges_mev)
-    step = max(widths.min() / np.ceil(widths.min() / _CELL_MEV[1] - 1e-3), _CELL_MEV[0])
+    step = max(widths.min() / np.ceil(widths.min() / FINE_BIN_MEV - 1e-3), _FINEST_CELL_MEV)
     span = np.clip(_TOP_MEV, edges_mev[1], edges_mev[-1]) - edges_mev[0]
     if np.ptp(widths) < 1e-2 * step:  # equal bins, but for the rounding of their edges
-        step = widths.mean() / max(round(widths.mean() / step), 1) if widths.min() > _CELL_MEV[0] else step
+        step = widths.mean() / max(round(widths.mean() / step), 1) if widths.min() > _FINEST_CELL_MEV else step
     cells = edges_mev[0] + step * np.arange(-_EMPTY_CELLS, np.ceil(span / step - 1e-3) + _EMPTY_CELLS + 1)
 
     own = np.searchsorted(edges_mev, _centres(true_edges_mev)).clip(1, len(widths)) - 1
     same = np.abs(edges_mev[own] - true_edges_mev[:-1]) + np.abs(edges_mev[own + 1] - true_edges_mev[1:]) < _SAME_MEV
     rows = np.arange(len(own))
-    stays = probability[rows, own] * (same & (widths[own] > 1.5 * step))
+    padded = np.pad(probability, ((0, 0), (1, 1)))
+    spike = probability[rows, own] - _PEAK_OVER_NEIGHBOUR * np.minimum(padded[rows, own], padded[rows, own + 2])
+    stays = spike.clip(0) * (same & (widths[own] > 1.5 * step) & (not is_whole))
     moving = probability.copy()
     moving[rows, own] -= stays
     closed = np.concatenate([[edges_mev[0] - 1], edges_mev, [edges_mev[-1] + 1]])
@@ -99,6 +107,17 @@ def _is_negligible(misfit: Array, probability: Array, importance: Array, cells_p
     return bool(power < _MISFIT**2 * size or (power < _NOISE**2 * size and repeated < _REPEATED * power))
 
 
+def _unstepped(weights: Array, true_edges_mev: Array, peak_width_mev: float) -> Array:
+    """A smooth response does not step from one true bin to the next, which would add h²/12 to its variance.
+
+    Where the bins are equal and narrower than its peaks, subtracting 1/24 of the rows' second difference undoes that.
+    """
+    widths = np.diff(true_edges_mev)
+    if np.ptp(widths) > 1e-2 * widths.min() or widths.max() > 2 * peak_width_mev:
+        return weights
+    return weights - np.pad(np.diff(weights, 2, axis=0), ((1, 1), (0, 0))) / 24
+
+
 def _wide_landing(true_edges_mev: Array, cells_mev: Array, probability: Array) -> Landing | None:
     """On Gaussians nearly as wide as the matrix's own peaks, if they fit it: a shift is then a short series."""
     true_mev, step, peaks = _centres(true_edges_mev), cells_mev[1] - cells_mev[0], probability.max(axis=1)
@@ -108,24 +127,24 @@ def _wide_landing(true_edges_mev: Array, cells_mev: Array, probability: Array) -
         return None
     peak_mev = _centres(cells_mev)[probability[used].argmax(axis=1)]
     own_mev = step * probability[used].sum(axis=1) / peaks[used] / np.sqrt(2 * np.pi)
-    if np.median(own_mev) < 1.5 * step:
+    if np.median(own_mev) < _LEAST_WIDE_CELLS * step:
         return None
     variance = np.linalg.lstsq(np.vander(peak_mev, 3), own_mev**2)[0]  # of the form of a resolution's
     smooth_mev = np.sqrt(np.polyval(variance, cells_mev).clip(own_mev.min() ** 2 / 2))
     for share in _PEAK_SHARES:
-        widths = np.maximum(share * smooth_mev, step)
+        widths = np.maximum(share * smooth_mev, _LEAST_WIDE_CELLS * step)
         centre = _spaced(cells_mev, widths)
         width = np.interp(centre, cells_mev, widths)
         shares = _shares(cells_mev, centre, width)
         weights = np.linalg.solve(shares @ shares.T + 1e-13 * np.eye(len(centre)), shares @ probability.T).T
         if _is_negligible(weights @ shares - probability, probability, importance, np.diff(true_edges_mev) / step):
-            return Landing(true_edges_mev, weights, centre, width)
+            return Landing(true_edges_mev, _unstepped(weights, true_edges_mev, own_mev.min()), centre, width)
     return None
 
 
-def landing(true_edges_mev: Array, edges_mev: Array, probability: Array) -> Landing:
+def landing(true_edges_mev: Array, edges_mev: Array, probability: Array, is_whole: bool) -> Landing:
     """From `probability` (true bins, bins). With a Gaussian on each cell, W K = P has an exact solution."""
-    true_edges_mev, cells, probability = _in_cells(true_edges_mev, edges_mev, probability)
+    true_edges_mev, cells, probability = _in_cells(true_edges_mev, edges_mev, probability, is_whole)
     if wide := _wide_landing(true_edges_mev, cells, probability):
         return wide
     band = np.diff(ndtr(np.arange(-_BANDS - 0.5, _BANDS + 1) / _CELL_WIDTHS))
