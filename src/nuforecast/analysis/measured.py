@@ -1,5 +1,6 @@
 """A measured spectrum as a statistical problem, and its global fit."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,14 +67,17 @@ class Measurement:
     def read(
         cls,
         config: Config,
-        source: Path | pd.DataFrame,
+        source: str | os.PathLike[str] | pd.DataFrame,
         file_backgrounds: bool,
         asimov: bool,
         columns: Columns | None = None,
         object_name: str | None = None,
     ) -> "Measurement":
         """The spectrum's bins replace the config's."""
-        path, text = (source, None) if isinstance(source, Path) else (Path("a DataFrame"), source.to_csv(index=False))
+        if isinstance(source, pd.DataFrame):
+            path, text = Path("a DataFrame"), source.to_csv(index=False)
+        else:
+            path, text = Path(source), None
         spectra = read_measured(path, config, asimov, text, columns=columns, object_name=object_name)
         changes = [spectrum.changes(name, file_backgrounds) for name, spectrum in spectra.items()]
         config = load_config(config, {"truth": None} | {key: value for each in changes for key, value in each.items()})

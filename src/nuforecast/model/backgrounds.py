@@ -6,7 +6,7 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Background, BackgroundTable, Detector
 from nuforecast.errors import InputError
-from nuforecast.model.response import Response
+from nuforecast.model.response.nominal import Response
 from nuforecast.model.source import isotope_spectra
 from nuforecast.model.tabulated import background_below, integral_below
 from nuforecast.physics.backgrounds import SHAPES, Shape

@@ -12,7 +12,7 @@ from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy
 from nuforecast.model import covariance, source
 from nuforecast.model.backgrounds import expected_backgrounds
 from nuforecast.model.nuisances import Modes, Registry, Systematic
-from nuforecast.model.response import FittedResponse
+from nuforecast.model.response.fitted import FittedResponse
 from nuforecast.model.survival.choice import resolved_grid, survival_at
 from nuforecast.model.survival.oscillator import Oscillator, Ranges
 from nuforecast.model.tangents import DataSetPrediction, Tangent

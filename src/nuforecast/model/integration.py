@@ -10,7 +10,7 @@ from nuforecast.config.schema.fields import EnergyTable
 from nuforecast.config.schema.matrices.migration import Migration
 from nuforecast.errors import InputError
 from nuforecast.model.covariance import fitted_source_covariance, resolving_step_mev
-from nuforecast.model.response import distance_in_widths, visible_moments
+from nuforecast.model.response.visible import distance_in_widths, visible_moments
 from nuforecast.model.tabulated import require_coverage
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import MAX_ENERGY_MEV

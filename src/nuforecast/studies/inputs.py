@@ -117,7 +117,7 @@ def _detector(model: Experiment, data_set: DataSet, signal: Array) -> Found:
     owner, edges = f"detectors.{name}", data_set.edges_mev
     if curve := detector.efficiency_curve:
         follows = f"a factor of {_range(curve.efficiency)}, which leaves {signal.sum() / days:,.4g} signal events a day"
-        curves = {"": (edges, np.interp(edges, curve.energy_mev, curve.efficiency))}
+        curves: dict[str, tuple[Array, Array]] = {"": (edges, np.interp(edges, curve.energy_mev, curve.efficiency))}
         yield f"{owner}.efficiency_curve", Understood(curve, follows, VISIBLE, "Factor on the efficiency", curves)
     if detector.migration:
         yield f"{owner}.migration", _migration(detector.migration)

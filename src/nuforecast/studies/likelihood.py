@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from nuforecast.analysis.engine import sampler_of
@@ -165,14 +163,7 @@ def likelihood(
         if data is not None:
             if truth is not None or toy is not None:
                 raise InputError("data: measured data have no truth and are no toy; give data, or truth and toy")
-            found = Measurement.read(
-                config,
-                data if isinstance(data, pd.DataFrame) else Path(data),
-                file_backgrounds,
-                asimov,
-                columns,
-                object_name,
-            )
+            found = Measurement.read(config, data, file_backgrounds, asimov, columns, object_name)
             return Chi2(fitted, found.model, found.likelihood, found.data, found.model.nominal(fitted), found)
         scenario = forecasts(config)[Ordering.parse(truth or "normal")]
         outcome = scenario.asimov

@@ -6,7 +6,7 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.model.integration import neutrino_grid
-from nuforecast.model.response import Response
+from nuforecast.model.response.nominal import Response
 from nuforecast.model.survival.oscillator import Oscillator, Ranges
 from nuforecast.model.survival.plug_in import PlugIn
 from nuforecast.model.survival.protocol import Survival

@@ -1,7 +1,6 @@
 """Fit a measured spectrum, through the same model and χ² as every forecast."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
@@ -112,14 +111,7 @@ def fit(
     require_toys(toys, seed, least=0)
     pairs = chosen_pairs(contours, config)
     with one_thread():
-        measurement = Measurement.read(
-            config,
-            data if isinstance(data, pd.DataFrame) else Path(data),
-            file_backgrounds,
-            asimov,
-            columns,
-            object_name,
-        )
+        measurement = Measurement.read(config, data, file_backgrounds, asimov, columns, object_name)
         model, likelihood, measured = measurement.model, measurement.likelihood, measurement.data
         quoted = [i for i, name in enumerate(model.names) if name in FITTED.values()]
         minima = {ordering: measurement.minima(ordering) for ordering in Ordering}

@@ -1,0 +1,1 @@
+"""From neutrino energy to a detector's bins."""
