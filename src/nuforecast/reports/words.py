@@ -82,6 +82,7 @@ def references(config: Config) -> list[str]:
                 else ()
             ),
         ]
+        found += FLUX_MODELS["huber-mueller"].references if reactors.covariance == "huber-mueller" else ()
         found += [_MATTER] if own.oscillation.matter_density_g_cm3 else []
         nonlinear = any(d.nonlinearity.curve == "daya-bay" or d.nonlinearity.pulls for d in own.detectors.values())
         found += DAYA_BAY_RELEASE if nonlinear or reactors.non_equilibrium or reactors.spent_fuel else ()

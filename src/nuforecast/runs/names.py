@@ -15,6 +15,7 @@ PROPOSAL = "proposal"
 
 _FIGURES = {
     "fit": r"fit-(spectrum|profiles|contours|pulls)(-\d+)?",
+    "inputs": r"inputs(-\d+)?",
     "paper": r"fig[1-5]",
     "replay": r"replay-spectrum(-\d+)?",
     "scan": r"scan(-\d+)?(-inverted)?",

@@ -46,7 +46,9 @@ def _effects(model: Experiment) -> Switches:
 def _groups(model: Experiment) -> list[str]:
     present = {parameter.group for parameter in model.parameters}
     for detector in model.config.detectors.values():
-        present |= {"bin_to_bin"} if detector.bin_to_bin or model.config.reactors.bin_to_bin else set()
+        present |= (
+            {"bin_to_bin"} if detector.bin_to_bin or detector.covariance or model.config.reactors.bin_to_bin else set()
+        )
         present |= {"backgrounds" for background in detector.backgrounds.values() if background.bin_to_bin}
     return [group for group in SOURCE_GROUPS + DETECTOR_GROUPS if group in present and model.config.profiles(group)]
 
