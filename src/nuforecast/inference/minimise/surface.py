@@ -97,7 +97,9 @@ class Surface:
         self._responses = responses.reshape(-1, responses.shape[-1])
         room = np.minimum(anchor - likelihood.low, likelihood.high - anchor)
         can_vanish = room < _REACH_SIGMA * np.linalg.norm(self._axes, axis=1).max(axis=0, initial=0)
-        self._bounded = np.flatnonzero(likelihood.bounded_shifts | (can_vanish & likelihood.each("scales_wiggles")))
+        self._bounded = np.flatnonzero(
+            likelihood.bounded_shifts | (can_vanish & likelihood.each("scales_wiggles"))
+        ).tolist()
 
     def _linearise(self, points: Array) -> tuple[Array, Array, Array]:
         """At each point: the Fisher matrix; axes (axes, parameters) at constant phase, along which it is the identity;
