@@ -26,8 +26,11 @@ def test_a_published_measurement_never_costs_sensitivity(published):
 def table(offset):
     values = np.linspace(1.5e-3, 3.5e-3, 81)
     curve = ((values - 2.4e-3) / 5e-5) ** 2
-    rises = {"normal": 0, "inverted": offset}
-    return {o: {"value": values.tolist(), "delta_chi2": (curve + rise).tolist()} for o, rise in rises.items()}
+    return {
+        "value": values.tolist(),
+        "delta_chi2_normal": curve.tolist(),
+        "delta_chi2_inverted": (curve + offset).tolist(),
+    }
 
 
 def test_a_tables_preference_is_no_sensitivity():
@@ -62,7 +65,7 @@ def test_two_halves_are_the_whole():
 
 
 def test_a_copy_at_the_same_site_is_only_more_mass():
-    config = nf.load_config("guangdong", {"exposure.years": 20})
+    config = nf.load_config("guangdong", {"exposure.years": 20, FAR + "bin_to_bin": {"error": 0.02, "width_mev": 0.03}})
     (here,) = config.detectors.values()
     place = {
         "latitude": (here.latitude_deg, here.latitude_deg + 1e-7),

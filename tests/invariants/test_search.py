@@ -12,7 +12,7 @@ from nuforecast.inference.likelihood.chi2 import Likelihood
 from nuforecast.inference.minimise.newton import minimise
 from nuforecast.inference.minimise.surface import Candidates, Surface
 from nuforecast.inference.protocol import Accuracy
-from nuforecast.model.response import FittedResponse
+from nuforecast.model.response.fitted import FittedResponse
 from random_designs import design, multi_start
 
 
@@ -46,7 +46,8 @@ def test_a_window_does_not_hide_the_wrong_orderings_fit(preset, changes, window)
 
 
 def test_the_audit_catches_a_wrong_gradient(monkeypatch):
-    assert nf.toys("juno-2024", 1, workers=1).audit_passed
+    config = nf.load_config("daya-bay-ii", {"detectors.far.nonlinearity": {"curve": "daya-bay", "pulls": 1}})
+    assert nf.toys(config, 1, workers=1).audit_passed
     at = FittedResponse.at
 
     def without_the_energy_scale(*arguments):
@@ -54,7 +55,7 @@ def test_the_audit_catches_a_wrong_gradient(monkeypatch):
         return smearing, tangents[2:]
 
     monkeypatch.setattr(FittedResponse, "at", without_the_energy_scale)
-    audit = nf.toys("juno-2024", 1, workers=1).normal.audit
+    audit = nf.toys(config, 1, workers=1).normal.audit
     assert (audit.passed, audit.gradient_ok) == (False, False)
 
 
@@ -107,3 +108,10 @@ def test_a_fit_with_no_curvature_ends():
     hessian, limit = np.array([[[0.0, 0], [0, -1e-9]]]), np.array([5.0, 5])
     found = minimise(objective, np.zeros((1, 2)), hessian, -limit, limit, np.ones(2), 1e-3, 30)
     assert found.values.tolist() == [[5, 5]]
+
+
+def test_a_fit_with_nothing_free():
+    config = nf.load_config("juno-2022", {"fit.free": [], "fit.systematics": []})
+    chi2 = nf.likelihood(config, "inverted")
+    assert nf.sensitivity(config).normal.delta_chi2 == pytest.approx(chi2(chi2.start))
+    assert nf.toys(config, 10, workers=1).audit_passed

@@ -39,8 +39,11 @@ def test_a_tables_offset_is_no_incompatibility():
     config = nf.load_config("daya-bay-ii", {"detectors.far.bins.axis": "visible"})
     sigmas = []
     for offset in (0, -9):
-        rises = {"normal": 9, "inverted": 9 + offset}
-        table = {o: {"value": values.tolist(), "delta_chi2": (curve + rise).tolist()} for o, rise in rises.items()}
+        table = {
+            "value": values.tolist(),
+            "delta_chi2_normal": (curve + 9).tolist(),
+            "delta_chi2_inverted": (curve + 9 + offset).tolist(),
+        }
         fitted = nf.fit(
             nf.load_config(config, {"external.a": {"measures": "dm2_mumu", "table": table}}),
             asimov(config),

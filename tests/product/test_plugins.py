@@ -110,3 +110,18 @@ def test_a_flux_of_ones_own():
     nf.register_flux("mine", lambda energy_mev: 1 - energy_mev)
     with pytest.raises(nf.InputError, match="negative"):
         nf.load_config("juno-2013", {"reactors.flux": "mine"})
+
+
+def test_the_grid_follows_a_free_splitting():
+    sterile = {"oscillation.model": "sterile", "oscillation.parameters": {"sin2_theta14": 0.02, "dm2_41_ev2": 0.001}}
+    moved = nf.likelihood(nf.load_config("daya-bay-ii", sterile | {"fit.free": ["dm2_41_ev2"]})).predict(
+        dm2_41_ev2=0.02
+    )
+    given = nf.load_config("daya-bay-ii", sterile | {"oscillation.parameters.dm2_41_ev2": 0.02})
+    np.testing.assert_allclose(moved, nf.spectrum(given).normal.far.signal, rtol=2e-4, atol=0.01)
+
+
+@pytest.mark.parametrize("fastest_ev2", [0.01, lambda baseline_km: 0.01])
+def test_a_wrong_fastest_splitting_is_refused(fastest_ev2):
+    with pytest.raises(nf.InputError, match=r"must take \(baseline_km, alpha\)"):
+        nf.register_survival("fast", damped, fastest_ev2, alpha=nf.Parameter(0, 0, 1))

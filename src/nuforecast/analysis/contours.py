@@ -14,7 +14,7 @@ from nuforecast.inference.likelihood.chi2 import Data
 from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.minuit import MinuitFit
 
-SOLAR = ("sin2_theta12", "dm2_21_ev2")
+_SOLAR_PAIR = ("sin2_theta12", "dm2_21_ev2")
 
 _POINTS = 33
 _REACH_SIGMA = 4.6  # the 3σ contour is at 3.44
@@ -25,10 +25,10 @@ _MOST_RIVALS = 4
 def chosen_pairs(pairs: Sequence[tuple[str, str]] | bool, config: Config) -> Sequence[tuple[str, str]]:
     free = [key for key, name in FITTED.items() if name in config.fit.free]
     if isinstance(pairs, bool):
-        return [SOLAR] if pairs and set(SOLAR) <= set(free) else []
+        return [_SOLAR_PAIR] if pairs and set(_SOLAR_PAIR) <= set(free) else []
     for pair in pairs:
         if isinstance(pair, str) or len(set(pair)) != 2:
-            raise InputError(f"contour: got {pair!r}; give two different parameters, such as {','.join(SOLAR)}")
+            raise InputError(f"contour: got {pair!r}; give two different parameters, such as {','.join(_SOLAR_PAIR)}")
         for key in pair:
             if key not in free:
                 raise InputError(f"contour: '{key}' is not a free parameter. {suggestion(key, free)}")

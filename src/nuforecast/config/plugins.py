@@ -56,6 +56,13 @@ def _checked(name: str, parameter: Parameter) -> Parameter:
     return replace(parameter, value=float(value), low=float(low), high=float(high), step=float(step))
 
 
+def _require_signature(name: str, function: Any, first: list[str], parameters: Mapping[str, Parameter]) -> None:
+    try:
+        inspect.signature(function).bind(*first, **parameters)
+    except TypeError as error:
+        raise InputError(f"{name}: the function must take ({', '.join([*first, *parameters])}): {error}") from None
+
+
 def register_survival(
     name: str,
     survival: Callable[..., Array],
@@ -70,13 +77,9 @@ def register_survival(
     """
     name = _new_name(name, survival)
     checked = {key: _checked(key, parameter) for key, parameter in parameters.items()}
-    if fastest_ev2 is not None and not callable(fastest_ev2):
-        raise InputError(f"fastest_ev2: got {fastest_ev2!r}; allowed: a function of the baseline and the parameters")
-    try:
-        inspect.signature(survival).bind(None, None, None, **checked)
-    except TypeError as error:
-        arguments = ", ".join(["energy_mev", "baseline_km", "mixing", *checked])
-        raise InputError(f"{name}: the function must take ({arguments}): {error}") from None
+    _require_signature(name, survival, ["energy_mev", "baseline_km", "mixing"], checked)
+    if fastest_ev2 is not None:
+        _require_signature("fastest_ev2", fastest_ev2, ["baseline_km"], checked)
     SURVIVALS[name] = SurvivalModel(survival, checked, fastest_ev2)
 
 

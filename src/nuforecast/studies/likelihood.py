@@ -52,7 +52,7 @@ class Chi2:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """`dm2_32` is the magnitude of Δm²32. Splittings are in eV², and nuisances in units of their errors."""
+        """`dm2_32` is the magnitude of Δm²32. Splittings are in eV², and nuisances in errors, or if free in %."""
         return tuple(self._model.names)
 
     @property

@@ -31,4 +31,4 @@ def starts_beside(likelihood: Likelihood, information: Array, values: Array) -> 
     # A range counts as an error of a quarter of its size, which keeps the moves inside it.
     covariance = likelihood.inverse(information + np.diag((4 / (likelihood.high - likelihood.low)) ** 2))
     valleys = (covariance / np.sqrt(covariance.diagonal())[:, None])[loose(likelihood, information)]
-    return (values + _ASIDE_SIGMA[:, None, None] * valleys).reshape(-1, len(values))
+    return (values + _ASIDE_SIGMA[:, None, None] * valleys).reshape(len(_ASIDE_SIGMA) * len(valleys), len(values))

@@ -1,4 +1,4 @@
-"""iminuit on the exact model: the reference, which has the last word on every fit but those of toys and scans."""
+"""iminuit on the exact model: the reference, which has the last word in `sensitivity`, `precision` and `fit`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class MinuitFit:
     valid: bool
     at_bound: Mask
     gradient_ok: bool = True  # if not, the fit used numerical derivatives
-    covariance: Array | None = None  # from Hesse; zero for parameters at a bound
+    covariance: Array | None = None  # from the Hessian; zero for parameters at a bound
     minos: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # infinite where a bound comes first
 
 

@@ -1,4 +1,4 @@
-"""The fit that audits the fast ones. It shares neither their search nor, unchecked, their derivatives."""
+"""The fit that audits the fast ones. It finds its own basins, and ends only on derivatives that it has checked."""
 
 import numpy as np
 

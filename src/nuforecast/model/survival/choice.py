@@ -46,7 +46,9 @@ def resolved_grid(
     if not (model := oscillator.plug_in):
         return neutrino_grid(config, name, fastest_ev2_km)
     if model.fastest_ev2:
-        declared = (model.fastest_ev2(km, **config.oscillation.parameters) * km for km in baseline_km.tolist())
+        given, free = config.oscillation.parameters, (p for p in oscillator.parameters if p.name in model.parameters)
+        reachable = [given, *({**given, p.name: end} for p in free for end in (p.low, p.high) if np.isfinite(end))]
+        declared = (model.fastest_ev2(km, **values) * km for values in reachable for km in baseline_km.tolist())
         fastest_ev2_km = max(fastest_ev2_km, *declared)
 
     detector, trials = config.detectors[name], _trial_values(oscillator, model)
