@@ -92,7 +92,7 @@ def law_against_toys(config: nf.Config, toys: int, workers: int | None = None) -
     rows = []
     for truth in nf.Ordering:
         counted = [drawn[truth].p_success, *(drawn[truth][f"p_reach_{level}"] for level in range(1, 6))]
-        row = {"truth": truth, "delta_chi2": asimov[truth].delta_chi2, "audit_passed": drawn[truth].audit.passed}
+        row = {"truth": truth, "delta_chi2": asimov[truth].delta_chi2}
         for name, part in (("law", asimov[truth]), ("formulas", asimov[truth].formulas)):
             misses = np.subtract([part.p_success, *part.p_reach.values()], counted)
             row |= {

@@ -1,4 +1,4 @@
-"""Write docs/validation.md: each published number beside ours. Takes about twenty minutes.
+"""Write docs/validation.md: each published number beside ours. Takes about half an hour.
 
 The argument is the folder of other people's tables, which the project may not hold; see docs/architecture.md.
 """
@@ -406,7 +406,7 @@ def _law_misses(seed: int) -> list[dict[str, Any]]:
 def at_random() -> Iterator[str]:
     with ProcessPoolExecutor() as pool:
         gaps = np.array(list(pool.map(_search_gap, range(1000, 1200))))
-        misses = pd.DataFrame([row for rows in pool.map(_law_misses, range(60)) for row in rows])
+        misses = pd.DataFrame([row for rows in pool.map(_law_misses, range(80)) for row in rows])
     yield "## Random designs"
     yield (
         "[`scripts/random_designs.py`](../scripts/random_designs.py) makes them: weak and strong, with free or held "
@@ -422,7 +422,7 @@ def at_random() -> Iterator[str]:
         "the width. The law was developed on seeds 0 to 39, so the other seeds are the fairer test."
     )
     rows = []
-    for label, chosen in {"0 to 39": misses.query("seed < 40"), "40 to 59": misses.query("seed >= 40")}.items():
+    for label, chosen in {"0 to 39": misses.query("seed < 40"), "40 to 79": misses.query("seed >= 40")}.items():
         for name, key in (("The law", "law"), ("The paper's formulas", "formulas")):
             worst = 100 * chosen.set_index("seed")[[f"{key}_chance", f"{key}_width"]].abs().groupby("seed").max()
             chance, width = worst.to_numpy().T
@@ -438,7 +438,6 @@ def at_random() -> Iterator[str]:
             for r in missed.itertuples()
         ],
     )
-    yield f"The toys' audit passed in {misses['audit_passed'].sum()} of these {len(misses)} runs."
 
 
 def decay_limit() -> Iterator[str]:

@@ -82,3 +82,17 @@ def test_a_law_inverts_itself_far_beyond_its_table():
     law = Law(np.exp(DEVIATIONS / 4))
     np.testing.assert_allclose(law.deviation(law.quantile([-30, -1.23, 0, 30])), [-30, -1.23, 0, 30], atol=1e-9)
     assert law.width == pytest.approx(np.sqrt(np.expm1(1 / 16) * np.exp(1 / 16)), rel=1e-6)  # of a log-normal
+
+
+def test_rivals_far_above_the_best_fit_count_under_a_wrong_model():
+    sterile = {"model": "sterile", "parameters": {"sin2_theta14": 0.02, "dm2_41_ev2": 2.7e-3}}
+    far = {"protons": 1.08e33, "resolution": {"a": 0.026, "b": 0.006}, "energy_scale_error": 0.005}
+    config = {
+        "reactors": {"cores": {"a": {"power_gw": 18, "baseline_km": 47}}, "correlated_error": 0.02},
+        "exposure": {"years": 7},
+        "detectors": {"far": far | {"bins": {"min_mev": 1, "max_mev": 8, "count": 150}}},
+        "external": {"theta13": "daya-bay-theta13"},
+        "truth": {"oscillation": sterile},
+    }
+    scenario = forecasts(nf.load_config(config))["normal"]
+    assert scenario.law.width == pytest.approx(Engine(scenario, 1).run(range(16))["delta_chi2"].std(), rel=0.05)

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import nuforecast as nf
+from nuforecast.analysis.engine import Engine
 from nuforecast.analysis.scenario import forecasts
 from nuforecast.inference.likelihood.chi2 import Likelihood
+from nuforecast.inference.minimise.batch import BatchFitter
 from nuforecast.inference.minimise.newton import minimise
 from nuforecast.inference.minimise.surface import Candidates, Surface
 from nuforecast.inference.protocol import Accuracy
@@ -115,3 +117,12 @@ def test_a_fit_with_nothing_free():
     chi2 = nf.likelihood(config, "inverted")
     assert nf.sensitivity(config).normal.delta_chi2 == pytest.approx(chi2(chi2.start))
     assert nf.toys(config, 10, workers=1).audit_passed
+
+
+def test_a_count_where_pearson_expects_none():
+    engine = Engine(forecasts(design(73))["inverted"], 1)
+    data = engine.toy(13595)
+    assert data.counts[0, 0] == 1 and engine.scenario.expected[0] < 0.002
+    fits = BatchFitter(engine.scenario.likelihood, engine.scenario.start, engine.scenario.asimov).fit(data)
+    for ordering, reference in engine.replay(13595).items():
+        assert fits[ordering].chi2[0] == pytest.approx(reference.chi2, abs=0.5)

@@ -13,6 +13,7 @@ from nuforecast.inference.toys.law import Law
 from nuforecast.ordering import Ordering
 from nuforecast.plots.style import COLOURS, GREY, MARKERS, legend, line, literal
 
+_SHOWN_SIGMA = np.linspace(-3.5, 3.5, 141)  # further out, a law's slope rests on too few draws
 _DIFFERENCE = r"$\Delta\chi^2 = \chi^2_\mathrm{inverted} - \chi^2_\mathrm{normal}$"
 _EXPECTED = r"Asimov $\overline{\Delta\chi^2}$"
 
@@ -27,11 +28,11 @@ def draw_gaussian(ax: Axes, mean: float, **style: Any) -> None:
 def draw_laws(ax: Axes, laws: Mapping[Ordering, Law], asimov: Mapping[Ordering, float]) -> None:
     """The distribution of Δχ² for each truth, beside the paper's Gaussian."""
     for i, (truth, law) in enumerate(laws.items()):
-        ax.plot(truth.sign * law.quantiles, law.density(), label=f"True {truth}", **line(i))
+        ax.plot(truth.sign * law.quantile(_SHOWN_SIGMA), law.density(_SHOWN_SIGMA), label=f"True {truth}", **line(i))
         draw_gaussian(ax, asimov[truth], color=line(i)["color"], linestyle=":", linewidth=0.7)
     ax.plot([], [], color=GREY, linestyle=":", linewidth=0.7, label="Eq. 8")
     reach = max(np.abs(law.quantile([-3.2, 3.2])).max() for law in laws.values())
-    peak = max(law.density()[len(law.quantiles) // 4 : -len(law.quantiles) // 4].max() for law in laws.values())
+    peak = max(law.density(np.linspace(-2, 2, 21)).max() for law in laws.values())
     ax.axvline(0, color=GREY, linewidth=0.5)
     ax.set(xlim=(-reach, reach), ylim=(0, min(1.5 * peak, 1.05 * ax.dataLim.ymax)))
     legend(ax)

@@ -35,7 +35,7 @@ GREY = "#666666"
 COLUMN_IN, PAGE_IN = 3.4, 7.0
 
 DELTA_CHI2 = r"$\Delta\chi^2$"
-BAYESIAN = r"Median Bayesian $\sigma$, one-sided"
+BAYESIAN = r"Asimov Bayesian $\sigma$, one-sided"
 SYMBOLS = {
     "dm2_31_ev2": r"$\Delta m^2_{31}$",
     "dm2_32_ev2": r"$\Delta m^2_{32}$",

@@ -142,7 +142,7 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
             Layout([partial(scans.draw_curves, curves=_scan_curves(dossiers, key))], height_in=height + 0.1),
             stacked({dossier.label: dossier[key].tables["scan"] for dossier in dossiers}),
             f"The Asimov Δχ²{' for a true normal ordering' * (len(dossiers) > 1)} against {against}. The "
-            f"σ is {BAYESIAN}.",
+            f"σ is {BAYESIAN}, for the Asimov Δχ².",
         )
     errors = each(lambda dossier: _normal(dossier["precision"].tables["errors"]))
     if measured := max(table["relative_error"].iloc[:-1].notna().sum() for table in errors.values()):

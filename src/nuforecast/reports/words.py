@@ -9,7 +9,7 @@ from nuforecast.physics.flux import DAYA_BAY_RELEASE, FLUX_MODELS
 from nuforecast.physics.survival_models import THREE_FLAVOUR
 from nuforecast.reports.dossier import Dossier
 
-BAYESIAN = "the median Bayesian one, one-sided, with equal priors (Eq. 13 of arXiv:1305.5150)"
+BAYESIAN = "the Bayesian one, one-sided, with equal priors (Eq. 13 of arXiv:1305.5150)"
 _METHODS = (
     "E. Ciuffoli, J. Evslin and X. Zhang, Sensitivity to the Neutrino Mass Hierarchy, arXiv:1305.5150",
     "M. Blennow, P. Coloma, P. Huber and T. Schwetz, arXiv:1311.1822",

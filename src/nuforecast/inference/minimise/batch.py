@@ -48,16 +48,15 @@ class BatchFitter:
         return {o: minima.values[minima.chi2 < minima.chi2[0] + _HIDDEN_CHI2] for o, minima in found.items()}
 
     def _fit(self, ordering: Ordering, data: Data) -> Minima:
-        effort, rows = self._effort, np.arange(len(data))
-        found = [search(self._surfaces[ordering], data, effort.margin, effort.tolerance)]
-        for values in self._basins[ordering] if effort.hidden_basins else ():
+        effort = self._effort
+        found = [search(self._surfaces[ordering], data, effort.margin, effort.tolerance).best()]
+        # A count in a nearly empty bin can throw the linear estimate so far that no descent returns.
+        rows = np.flatnonzero(effort.hidden_basins | ~found[0].converged)
+        for values in self._basins[ordering] if len(rows) else ():
             information = self._likelihood.information(values[None], ordering)[0]
-            starts = np.tile(values, (len(data), 1))
-            found.append(
-                minima_of(
-                    descend(self._likelihood, ordering, data, starts, effort.tolerance, information=information), rows
-                )
-            )
+            starts = np.tile(values, (len(rows), 1))
+            descent = descend(self._likelihood, ordering, data[rows], starts, effort.tolerance, information=information)
+            found.append(minima_of(descent, rows))
         return Minima.of(*found).best()
 
     def fit(self, data: Data) -> dict[Ordering, Minima]:

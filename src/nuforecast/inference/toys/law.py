@@ -25,7 +25,7 @@ DEVIATIONS = np.linspace(-8, 8, 161)  # the quantiles that a law keeps, in σ
 _FINE = np.linspace(-8.5, 8.5, 851)
 _SMOOTHING_SIGMA = 0.4
 _FEWEST_DRAWS = 256
-_DRAWS_PER_VARIANCE = 100_000  # for each unit of the variance's share that the main direction leaves unexplained
+_DRAWS_PER_VARIANCE = 300_000  # for each unit of the variance's share that the main direction leaves unexplained
 _FIT_ACCURACY = 1e-3  # of Δχ²: the least width of a law, so that a tie is half a success
 
 
@@ -54,9 +54,12 @@ class Law:
     def chance_above(self, value: ArrayLike) -> Array:
         return ndtr(-self.deviation(value))
 
-    def density(self) -> Array:
-        """At each of the `quantiles`."""
-        return np.exp(-(DEVIATIONS**2) / 2) / np.sqrt(2 * np.pi) / np.gradient(self.quantiles, DEVIATIONS)
+    def density(self, deviation: Array) -> Array:
+        """At these quantiles. The slope is taken over a finite step, which evens out the draws' noise."""
+        slope = (self.quantile(deviation + _SMOOTHING_SIGMA) - self.quantile(deviation - _SMOOTHING_SIGMA)) / (
+            2 * _SMOOTHING_SIGMA
+        )
+        return np.exp(-(deviation**2) / 2) / np.sqrt(2 * np.pi) / slope
 
     @property
     def median(self) -> float:
@@ -141,7 +144,7 @@ def _linear_fits(
         basins = {o: minima_of(descend(likelihood, o, fitted, minima.values)) for o, minima in basins.items()}
         noise = noise_about(basins[truth].values[0])
     loose = loose_wiggles(likelihood, truth, basins[truth].values[0])
-    return noise, [LinearFit(noise, ordering, minima, fitted.counts[0], loose) for ordering, minima in basins.items()]
+    return noise, [LinearFit(noise, ordering, minima, fitted, loose) for ordering, minima in basins.items()]
 
 
 def delta_chi2_law(likelihood: Likelihood, truth: Ordering, asimov: Data, basins: Mapping[Ordering, Minima]) -> Law:

@@ -6,7 +6,7 @@ called the outcome.
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
@@ -14,12 +14,14 @@ from scipy.special import softmax
 from nuforecast.arrays import Array, Indices, Mask
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
 from nuforecast.inference.likelihood.statistics import POISSON, as_gaussian
-from nuforecast.inference.minimise.descent import Minima
-from nuforecast.inference.minimise.surface import at_nodes, constant_phase_directions
+from nuforecast.inference.minimise.descent import Minima, descend, minima_of
+from nuforecast.inference.minimise.search import distinct
+from nuforecast.inference.minimise.surface import at_nodes, constant_phase_directions, local_minima
 from nuforecast.inference.protocol import Accuracy
 from nuforecast.ordering import Ordering
 
 _NEVER_SIGMA = 4.5  # a node that needs a larger fluctuation to win is left out
+_RIVAL_SIGMA, _RIVAL_TOLERANCE = 3.0, 2e-3  # a basin that needs a smaller one gets an exact fit, to this χ²
 _LOOSE_STEPS = 0.2  # a parameter that scales the wiggles, and is known better than this, moves too little to matter
 _BASIN_NODES = 6  # a basin reaches about so many nodes to each side
 _PROBE_SIGMA = 0.3
@@ -105,8 +107,8 @@ def _second_order_gain(likelihood: Likelihood, ordering: Ordering, basins: Minim
 class LinearFit:
     """`functionals` @ ε is all that it needs of a draw."""
 
-    def __init__(self, noise: Noise, ordering: Ordering, basins: Minima, fitted: Array, loose: list[int]) -> None:
-        """`basins` are this ordering's exact minima on the counts `fitted`. It is expanded about the best."""
+    def __init__(self, noise: Noise, ordering: Ordering, basins: Minima, fitted: Data, loose: list[int]) -> None:
+        """`basins` are this ordering's exact minima on the data `fitted`. It is expanded about the best."""
         best = basins.values[0]
         self._noise, self._ordering, self._best = noise, ordering, best
         likelihood = self._likelihood = noise.likelihood
@@ -122,12 +124,12 @@ class LinearFit:
         self._prepare(np.arange(len(points)))
 
         curves, steps = self._curves(np.zeros((1, len(self.functionals))))
-        self._offsets = self._to_exact(curves, basins, fitted) - _second_order_gain(
-            likelihood, ordering, basins, replace(noise.asimov, counts=fitted[None])
-        )
-        self.asimov_curve = curves[0] + self._offsets
         left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
-        self._keep(self._contenders(left), left)
+        basins = self._with_rivals(basins, curves[0], left, fitted)
+        gain = _second_order_gain(likelihood, ordering, basins, fitted)
+        self._offsets = self._to_exact(curves, basins, fitted.counts[0]) - gain
+        self.asimov_curve = curves[0] + self._offsets
+        self._keep(self._contenders(self.asimov_curve, left, _NEVER_SIGMA), left)
 
     def _split_parameters(self, loose: list[int]) -> tuple[Array, Array, list[_Move]]:
         """The free directions, (free, parameters), with their effect, (free, outcome); and the other moves."""
@@ -219,12 +221,25 @@ class LinearFit:
             curves += external.penalty(residual)[0] - (residual / self._noise.widths[i - self._noise.bins]) ** 2
         return curves, steps
 
-    def _contenders(self, left: Array) -> Indices:
+    def _contenders(self, curve: Array, left: Array, sigmas: float) -> Indices:
         """The nodes that could win. A node's χ² minus the best one's has a width of twice their residuals' distance."""
-        best = self.asimov_curve.argmin()
-        apart = left - left[best]
+        apart = left - left[curve.argmin()]
         distance = np.sqrt(np.vecdot(apart, self._noise.weigh(apart)).clip(0))
-        return np.flatnonzero(self.asimov_curve - self.asimov_curve[best] <= 2 * _NEVER_SIGMA * distance)
+        return np.flatnonzero(curve - curve.min() <= 2 * sigmas * distance)
+
+    def _with_rivals(self, basins: Minima, curve: Array, left: Array, fitted: Data) -> Minima:
+        """`basins`, and the others that noise can favour. The search drops those far above the best."""
+        if not self._likelihood.each("shifts_phase").any():  # then the linear fit is good in every basin
+            return basins
+        unknown = np.flatnonzero(~self._regions(basins).any(axis=0))
+        dips = np.intersect1d(
+            local_minima(curve[None])[1], np.intersect1d(unknown, self._contenders(curve, left, _RIVAL_SIGMA))
+        )
+        if not len(dips):
+            return basins
+        starts = self._points[dips] - self._misfit[dips] @ self._to_parameters.T
+        found = minima_of(descend(self._likelihood, self._ordering, fitted, starts, _RIVAL_TOLERANCE))
+        return distinct(self._likelihood, Minima.of(basins, found[found.chi2 > basins.chi2[0]]))
 
     def _keep(self, contenders: Indices, left: Array) -> None:
         """Only the contenders and their stencils. `mean_functional` is that of a typical winner, and `along_nodes`

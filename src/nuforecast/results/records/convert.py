@@ -12,7 +12,7 @@ class Measures(Record):
     p_success: float
     """The chance that the true ordering fits better (Eq. 9)."""
     p_median: float
-    """The median experiment's posterior probability of the true ordering (Eq. 11)."""
+    """The Asimov experiment's posterior probability of the true ordering (Eq. 11)."""
     sigma_median: float
     """That probability as a one-sided σ (Eq. 13)."""
     sigma_median_two_sided: float

@@ -5,15 +5,15 @@ from nuforecast.results.text.cells import EQUATIONS, Lines, percent, text_table
 from nuforecast.results.text.page import Page
 
 ASIMOV_LINES: Lines[AllMeasures] = {
-    "Median experiment's probability (Eq. 11)": lambda m: percent(m.p_median),
-    "Median Bayesian σ, one-sided (Eq. 13)": lambda m: f"{m.sigma_median:.2f}",
-    "Median Bayesian σ, two-sided": lambda m: f"{m.sigma_median_two_sided:.2f}",
+    "Its posterior probability (Eq. 11)": lambda m: percent(m.p_median),
+    "Its Bayesian σ, one-sided (Eq. 13)": lambda m: f"{m.sigma_median:.2f}",
+    "Its Bayesian σ, two-sided": lambda m: f"{m.sigma_median_two_sided:.2f}",
     "√Δχ², the usual frequentist σ": lambda m: f"{m.sqrt_delta_chi2:.2f}",
 }
 FORMULA_LINES: Lines[AllMeasures] = {
     "Δχ² = χ²(inverted) − χ²(normal)": lambda m: f"{m.delta_chi2:.3f}",
-    "Probability of success (Eq. 9)": lambda m: percent(m.p_success),
     **ASIMOV_LINES,
+    "Probability of success (Eq. 9)": lambda m: percent(m.p_success),
     "Chance of 3 Bayesian σ or more (Eq. 16)": lambda m: percent(m.p_reach["3"]),
 }
 

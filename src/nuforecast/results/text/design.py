@@ -12,7 +12,7 @@ from nuforecast.results.text.cells import Lines, by_truth, config_of, number, pe
 from nuforecast.results.text.page import Page
 
 _ALL_SHOWN_POINTS, _BEST_SHOWN_POINTS = 30, 10
-_SIGMA = "The σ is the median Bayesian one, one-sided (Eq. 13 of arXiv:1305.5150)."
+_SIGMA = "The σ is the Bayesian one of the Asimov Δχ², one-sided (Eq. 13 of arXiv:1305.5150)."
 _SITE_COLUMNS = {
     "Latitude": ("latitude_deg", ".3f"),
     "Longitude": ("longitude_deg", ".3f"),

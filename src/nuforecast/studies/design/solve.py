@@ -24,12 +24,12 @@ from nuforecast.studies.arguments import checked
 from nuforecast.studies.design.axes import current_value, full_key, key_types, parse_axes
 
 GOALS = {
-    "sigma_median": "median Bayesian σ (Eq. 13)",
-    "sigma_median_two_sided": "median Bayesian σ, two-sided",
+    "sigma_median": "Asimov Bayesian σ (Eq. 13)",
+    "sigma_median_two_sided": "Asimov Bayesian σ, two-sided",
     "sqrt_delta_chi2": "√Δχ², the frequentist σ",
     "delta_chi2": "|Δχ²|",
     "p_success": "probability of success",
-    "p_median": "median probability (Eq. 11)",
+    "p_median": "Asimov probability (Eq. 11)",
     "p_reach": "chance of {sigma:g} Bayesian σ",
     "sigma_frequentist": "median frequentist σ, one-sided",
     **{f"error_{key}": f"local error on {QUANTITIES[key][0]}" for key in HEADLINE},
