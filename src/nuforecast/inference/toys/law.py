@@ -17,8 +17,10 @@ from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.likelihood.statistics import MIN_EXPECTED, POISSON
 from nuforecast.inference.minimise.descent import Minima, descend, minima_of
 from nuforecast.inference.protocol import Accuracy
+from nuforecast.inference.toys.curvature import loose_wiggles
 from nuforecast.inference.toys.fixed_draws import CHUNK, MOST_DRAWS, FixedDraws, strata
-from nuforecast.inference.toys.linear_fit import LinearFit, Noise, loose_wiggles
+from nuforecast.inference.toys.linear_fit import LinearFit
+from nuforecast.inference.toys.noise import Noise
 from nuforecast.ordering import Ordering
 
 DEVIATIONS = np.linspace(-8, 8, 161)  # the quantiles that a law keeps, in σ

@@ -12,48 +12,21 @@ import numpy as np
 from scipy.special import softmax
 
 from nuforecast.arrays import Array, Indices, Mask
-from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
-from nuforecast.inference.likelihood.statistics import POISSON, as_gaussian
+from nuforecast.inference.likelihood.chi2 import Data, regularised
+from nuforecast.inference.likelihood.statistics import POISSON
 from nuforecast.inference.minimise.descent import Minima, descend, minima_of
 from nuforecast.inference.minimise.search import distinct
 from nuforecast.inference.minimise.surface import at_nodes, constant_phase_directions, local_minima
 from nuforecast.inference.protocol import Accuracy
+from nuforecast.inference.toys.curvature import second_order_gain
+from nuforecast.inference.toys.noise import Noise
 from nuforecast.ordering import Ordering
 
 _NEVER_SIGMA = 4.5  # a node that needs a larger fluctuation to win is left out
 _RIVAL_SIGMA, _RIVAL_TOLERANCE = 3.0, 2e-3  # a basin that needs a smaller one gets an exact fit, to this χ²
-_LOOSE_STEPS = 0.2  # a parameter that scales the wiggles, and is known better than this, moves too little to matter
 _BASIN_NODES = 6  # a basin reaches about so many nodes to each side
-_PROBE_SIGMA = 0.3
-_WEAK_CHI2 = 4.0  # below it, Δχ² is smaller than its width
 _STENCIL = np.arange(-2, 3)
 _TO_POWERS = np.linalg.inv(np.vander(_STENCIL, increasing=True))
-
-
-class Noise:
-    """How the outcome fluctuates about the Asimov data, and how χ² weighs it near the counts `reference`."""
-
-    def __init__(self, likelihood: Likelihood, truth: Ordering, asimov: Data, reference: Array) -> None:
-        self.likelihood, self.truth, self.asimov, self.reference = likelihood, truth, asimov, reference
-        self.bins, self.widths = len(reference), likelihood.widths(truth)
-        self.mean, self._assumed_variance, variance = as_gaussian(likelihood.statistic, asimov.counts[0], reference)
-        self._variance = variance.clip(0)
-
-    def weigh(self, changes: Array, variance: Array | None = None) -> Array:
-        variance = self._assumed_variance if variance is None else variance
-        of_counts = self.likelihood.weigh(changes[..., : self.bins], self.reference, variance)
-        return np.concatenate([of_counts, changes[..., self.bins :] / self.widths**2], axis=-1)
-
-    def loadings(self, functionals: Array) -> Array:
-        """`functionals` @ ε, written as `loadings` @ z for a standard normal z that ends with the constraints."""
-        of_counts, of_constraints = np.hsplit(functionals, [self.bins])
-        errors, variance, shared = self.likelihood.bin_errors, self._variance, []
-        if errors:
-            variance = variance + (errors.private * self.reference) ** 2
-            shared = [] if errors.shared is None else [(of_counts * self.reference) @ errors.shared]
-        return np.hstack(
-            [of_counts * np.sqrt(variance), *shared, of_constraints * self.widths * self.likelihood.fluctuating()]
-        )
 
 
 @dataclass(frozen=True)
@@ -74,34 +47,6 @@ class Fitted:
     position: Array  # among the model's nodes, with a fraction
     column: Indices  # the nearest of the nodes that are kept
     moves: list[Array]
-
-
-def loose_wiggles(likelihood: Likelihood, truth: Ordering, values: Array) -> list[int]:
-    """The parameters that need their own direction at each node."""
-    if likelihood.model.searched is None or not (scales := likelihood.each("scales_wiggles")).any():
-        return []
-    information = likelihood.information(values[None], truth, Accuracy.FAST)[0]
-    errors = np.sqrt(likelihood.inverse(information).diagonal())
-    return np.flatnonzero(scales & (errors > _LOOSE_STEPS * likelihood.step)).tolist()
-
-
-def _second_order_gain(likelihood: Likelihood, ordering: Ordering, basins: Minima, data: Data) -> float:
-    """How much more than 1 each parameter that bends the wiggles' phase takes from χ², on average.
-
-    Along a direction of unit Fisher information the gain is 1 / h, where h is half the true curvature of χ². A fit
-    that leaves a wiggling residual has h < 1.
-    """
-    best, bends = basins.values[0], np.flatnonzero(likelihood.each("shifts_phase"))
-    if not len(bends) or basins.chi2[0] < 1e-3:
-        return 0.0
-    information = likelihood.information(best[None], ordering, Accuracy.FAST)[0]
-    covariance = likelihood.inverse(information + np.diag(likelihood.bounded_shifts / likelihood.step**2 * 1e6))
-    directions = np.linalg.solve(np.linalg.cholesky(covariance[np.ix_(bends, bends)]), covariance[bends])
-    points = best + _PROBE_SIGMA * np.vstack([0 * best, directions, -directions])
-    chi2 = likelihood.chi2(points.clip(likelihood.low, likelihood.high), data, ordering, Accuracy.FAST)
-    curvature = (chi2[1:] - chi2[0]).reshape(2, -1).mean(axis=0) / _PROBE_SIGMA**2
-    # In a weak design the noise decides the residual, and does so alike for both orderings.
-    return float((1 / curvature.clip(0.5, 1) - 1).sum() * chi2[0] / (chi2[0] + _WEAK_CHI2))
 
 
 class LinearFit:
@@ -126,7 +71,7 @@ class LinearFit:
         curves, steps = self._curves(np.zeros((1, len(self.functionals))))
         left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
         basins = self._with_rivals(basins, curves[0], left, fitted)
-        gain = _second_order_gain(likelihood, ordering, basins, fitted)
+        gain = second_order_gain(likelihood, ordering, basins, fitted)
         self._offsets = self._to_exact(curves, basins, fitted.counts[0]) - gain
         self.asimov_curve = curves[0] + self._offsets
         self._keep(self._contenders(self.asimov_curve, left, _NEVER_SIGMA), left)
