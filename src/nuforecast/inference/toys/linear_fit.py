@@ -219,7 +219,9 @@ class LinearFit:
             plain = expected + self._projected(np.concatenate([noise.mean - fitted, 0 * noise.widths]))
             variance = 2 / statistic.curvature(fitted, noise.reference).clip(1e-100)
             exact = exact + np.vecdot(expected, noise.weigh(expected)) - np.vecdot(plain, noise.weigh(plain, variance))
-        return (exact - linear)[regions.argmax(axis=0)]  # outside every region, the best basin's
+        # A shallow basin's nodes can hold no dip of their own, but only the slope down to a neighbour.
+        has_dip = np.isin(column, local_minima(curves)[1])
+        return (exact - linear)[(regions & has_dip[:, None]).argmax(axis=0)]  # elsewhere, the best basin's
 
     def _lowest(self, curves: Array, offsets: Array) -> tuple[Array, Array, Indices]:
         """Each curve's least value, its position and its column: the best node, refined by a quartic through five."""
