@@ -14,6 +14,8 @@ LEVELS = {"68": 1.0, "90": 2.7055, "95": 3.8415, "99": 6.6349}  # the rise of χ
 _RIVAL_CHI2, _MOST_RIVALS = 12.0, 6  # other minima this close to the best can win somewhere along a curve
 _TOP_CHI2 = 14.0  # a curve is followed until it has risen so far
 _POINTS, _WHOLE_RANGE_POINTS, _REFINEMENTS = 41, 61, 2
+_DOUBLINGS, _ONWARD_STEPS = 16, 12  # outwards from the best fit, and from there to a bound that is further still
+_EVEN_STEPS = 6  # after more doublings than this, evenly spaced points are too far apart near the best fit
 
 
 def held_chi2(
@@ -40,10 +42,10 @@ class Curve:
         before = np.flatnonzero((height[:-1] > 0) != (height[1:] > 0))
         return points[before] - height[before] * np.diff(points)[before] / np.diff(height)[before]
 
-    def intervals(self, least: float, rise: float) -> Array:
-        """(ranges, 2). One that is open ends at the curve's end."""
+    def intervals(self, least: float, rise: float, bounds: tuple[float, float]) -> Array:
+        """(ranges, 2). One that the curve does not close ends at the parameter's bound, which may be infinite."""
         first, last = self.chi2[np.isfinite(self.chi2)][[0, -1]] <= least + rise
-        ends = [*self.points[:1][: int(first)], *self.crossings(least, rise), *self.points[-1:][: int(last)]]
+        ends = [*bounds[:1][: int(first)], *self.crossings(least, rise), *bounds[1:][: int(last)]]
         return np.reshape(ends, (-1, 2))
 
 
@@ -70,15 +72,24 @@ class Profiler:
         chi2 = held_chi2(self._likelihood, self._ordering, self._data, flat, (index,), self._information)
         return Curve(points, np.fmin.reduce(chi2.reshape(len(starts), -1)))
 
-    def _end(self, side: int) -> float:
-        """Steps that double from a fraction of the error, until χ² has risen enough or the range ends."""
+    def _walk(self, side: int) -> list[float]:
+        """Steps that grow geometrically from a fraction of the error, until χ² has risen enough or the range ends."""
         step = self._likelihood.step[self._index]
         error = np.sqrt(self._likelihood.inverse(self._information)[self._index, self._index])
-        for distance in min(error, step) * 2.0 ** np.arange(-1, 16):
-            end = self.at(np.array([self.best + side * distance]))
-            if not end.chi2[0] < self.least + _TOP_CHI2 or end.points[0] in (self._low, self._high):
+        bound = self._high if side > 0 else self._low
+        distances = min(error, step) * 2.0 ** np.arange(-1, _DOUBLINGS)
+        points = self.best + side * distances
+        if distances[-1] < (room := abs(bound - self.best)) < np.inf:
+            count = min(int(np.ceil(np.log2(room / distances[-1]))), _ONWARD_STEPS)
+            onward = np.geomspace(distances[-1], room, count + 1)[1:-1]
+            points = np.concatenate([points, self.best + side * onward, [bound]])
+        walked = []
+        for point in points:
+            end = self.at(np.array([point]))
+            walked.append(float(end.points[0]))
+            if end.chi2[0] >= self.least + _TOP_CHI2 or walked[-1] == bound:
                 break
-        return float(end.points[0])
+        return walked
 
     def span(self) -> Array:
         """Points that show the curve's shape."""
@@ -87,8 +98,11 @@ class Profiler:
             return np.union1d(
                 nodes, self._minima.values[:2, self._index, None] + (nodes[1] - nodes[0]) * np.linspace(-2.5, 2.5, 21)
             )
-        low, high = self._end(-1), self._end(1)
+        down, up = self._walk(-1), self._walk(1)
+        low, high = down[-1], up[-1]
         points = np.append(np.linspace(low, high, _POINTS), self.best)
+        if max(len(down), len(up)) > _EVEN_STEPS:
+            points = np.concatenate([points, down, up])
         if low > 0 and high > 30 * low:
             return np.append(points, np.geomspace(low, high, _WHOLE_RANGE_POINTS))
         return points

@@ -14,6 +14,7 @@ from nuforecast.plots.style import COLOURS, DELTA_CHI2, GREY, SYMBOLS, bar, lege
 
 _UNITS = {key: (10.0**power, f" ($10^{{{power}}}$ eV$^2$)") for key, power in EV2_EXPONENTS.items()}
 _WIDER = 1.1  # a spread is marked from so many local errors on
+_LOG_REACH = 30  # a curve that reaches so many times its best value would hide its minimum on a linear axis
 _CONTOUR_LEVELS = -2 * np.log(2 * ndtr(-np.arange(1, 4)))  # 1, 2 and 3σ for two parameters
 
 
@@ -51,9 +52,14 @@ def draw_parameter_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], parame
         ylabel=r"$\chi^2$",
         ylim=(min(0, *least), max(least) + 10),
     )
-    ax.ticklabel_format(axis="x", scilimits=(-3, 4))
+    every = pd.concat(curves.values(), ignore_index=True)
+    values = every["value"]
+    if values.min() > 0 and values.max() > _LOG_REACH * values[every["chi2"].idxmin()]:
+        ax.set_xscale("log")
+    else:
+        ax.ticklabel_format(axis="x", scilimits=(-3, 4))
+        ax.locator_params(axis="x", nbins=5)
     ax.margins(x=0)
-    ax.locator_params(axis="x", nbins=5)
     legend(ax, title)
 
 

@@ -91,8 +91,11 @@ class TruthProfiles(Record):
 
     normal: Profile
     inverted: Profile
-    intervals: Named[tuple[tuple[float, float], ...]] | None = optional()
-    """With the ordering known: for "68", "90", "95" and "99" per cent, each range that χ² allows by Wilks' theorem."""
+    intervals: Named[tuple[tuple[float | None, float | None], ...]] | None = optional()
+    """With the ordering known: for "68", "90", "95" and "99" per cent, each range that χ² allows by Wilks' theorem.
+
+    An end that χ² does not set is the parameter's bound, or None if it has none on that side.
+    """
 
 
 class ProfileResult(Result):

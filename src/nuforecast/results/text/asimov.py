@@ -107,7 +107,7 @@ def spectrum(result: SpectrumResult) -> Page:
 
 
 def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None, float | None]) -> str:
-    def text(low: float, high: float) -> str:
+    def text(low: float | None, high: float | None) -> str:
         if (low, high) == bounds:
             return "no limit"
         return (
@@ -116,6 +116,22 @@ def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None,
 
     ranges = truth.intervals[level] if truth.intervals else ()
     return ", ".join(text(*each) for each in ranges) if len(ranges) <= 2 else f"{len(ranges)} ranges"
+
+
+def _open_notes(result: ProfileResult) -> Iterator[str]:
+    """Where an interval runs on beyond the last point at which χ² is known."""
+    for truth, own in both(result).items():
+        curve, widest = both(own)[truth], own.intervals and own.intervals["99"]
+        if not widest or not curve.points or result.parameter == "dm2_32":
+            continue
+        known = [point for point, chi2 in zip(curve.points, curve.chi2, strict=True) if chi2 is not None]
+        for end, bound, last in zip((widest[0][0], widest[-1][1]), result.bounds, (known[0], known[-1]), strict=True):
+            if end == bound != last:
+                reason = "it has no bound on that side" if bound is None else "the fits beyond that failed"
+                yield (
+                    f"With a true {truth} ordering, {result.parameter} was followed as far as {last:.3g}; {reason}. "
+                    "An interval that reaches so far is left open."
+                )
 
 
 def profile(result: ProfileResult) -> Page:
@@ -137,6 +153,7 @@ def profile(result: ProfileResult) -> Page:
             "Intervals are for the true ordering, where χ² rises by under 1, 2.71, 3.84 and 6.63 (Wilks' theorem). "
             "Beside a bound, or among several minima, their coverage is approximate."
         )
+        notes += _open_notes(result)
     return Page(f"χ² profiles of {config_of(result).name}", [text_table(by_truth(result), lines)], notes)
 
 

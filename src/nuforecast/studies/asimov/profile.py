@@ -46,7 +46,8 @@ def _for_truth(scenario: Scenario, parameter: str) -> tuple[TruthProfiles, dict[
         | ({"abs_dm2_32_ev2": curve.points} if parameter == SEARCHED else {})
         for ordering, curve in curves.items()
     }
-    intervals = {level: curves[truth].intervals(profilers[truth].least, rise) for level, rise in LEVELS.items()}
+    least, bounds = profilers[truth].least, (scenario.likelihood.low[index], scenario.likelihood.high[index])
+    intervals = {level: curves[truth].intervals(least, rise, bounds) for level, rise in LEVELS.items()}
     return TruthProfiles.of(sides(described) | {"intervals": intervals}), curves
 
 
