@@ -36,3 +36,41 @@ def test_a_flat_side_gives_a_limit(bound, tmp_path):
     assert f"> {low:.4g}" in str(result)
     assert (curve.points[-1] == bound) == ("left open" not in str(result)) == np.isfinite(bound)
     assert nf.plot(result).axes[0].get_xscale() == "log"
+
+
+DECAY = "m3_over_tau3_ev_per_s"
+
+
+def decaying(value):
+    changes = {"oscillation.model": "decay", f"oscillation.parameters.{DECAY}": value, "fit.free": ["dm2_32", DECAY]}
+    return nf.load_config("daya-bay-ii", changes)
+
+
+def test_precision_of_a_models_parameter():
+    config = design(nf.Parameter(0.0, -0.9, 5, 0.01))
+    result = nf.precision(config)
+    ((low, high),) = nf.profile(config, "x").normal.intervals["68"]
+    error = result.normal.model_parameters["x"].error
+    assert error == pytest.approx((high - low) / 2, rel=0.05)
+    assert f"± {error:.3g}" in str(result) and "--parameter" not in str(result)
+    assert "model_parameters" not in nf.precision("daya-bay-ii").normal
+
+
+def test_precision_at_a_bound_points_to_profile():
+    result = nf.precision(decaying(0.0))
+    assert result.normal.model_parameters[DECAY].error is None
+    assert "at its bound" in str(result) and f"--parameter {DECAY}" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("value", [0.0, 1e9])
+def test_a_fit_gives_a_limit_beside_a_bound(value):
+    config = decaying(value)
+    spectrum = nf.spectrum(config, fluctuate=True)
+    expected = spectrum.to_frame().query("truth == 'normal'")
+    data = spectrum.tables["measured-normal"].assign(counts=(expected["signal"] + expected["background"]).to_numpy())
+    result = nf.fit(config, data, toys=0, asimov=True)
+    low, high = result.normal.minos[DECAY]
+    limit = result.normal.model_parameters[DECAY].value + high
+    assert low is None and result.normal.minos_bounds[DECAY] == (0, None)
+    assert limit == pytest.approx(nf.profile(config, DECAY).normal.intervals["68"][0][1], rel=0.02)
+    assert f"limit: < {limit:.4g}" in str(result)

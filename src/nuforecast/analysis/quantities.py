@@ -51,13 +51,21 @@ def quantities(model: Experiment, values: Array, covariance: Array, ordering: Or
     return Quantities(values_by_key, errors_by_key, projected / np.outer(errors, errors))
 
 
+def local_covariance(scenario: Scenario, values: Array) -> Array:
+    # Some are limited by their ranges alone, which a matrix can know only as a uniform distribution's variance.
+    from_ranges = [12 / (p.high - p.low) ** 2 if p.only_constraints else 0 for p in scenario.model.parameters]
+    return scenario.likelihood.covariance(values, scenario.truth, np.diag(from_ranges))
+
+
 def local_errors(scenario: Scenario, values: Array | None = None) -> Quantities:
     """From the Fisher matrix at the true ordering's Asimov fit."""
     values = scenario.right.values[0] if values is None else values
-    # Some are limited by their ranges alone, which a matrix can know only as a uniform distribution's variance.
-    from_ranges = [12 / (p.high - p.low) ** 2 if p.only_constraints else 0 for p in scenario.model.parameters]
-    covariance = scenario.likelihood.covariance(values, scenario.truth, np.diag(from_ranges))
-    return quantities(scenario.model, values, covariance, scenario.truth)
+    return quantities(scenario.model, values, local_covariance(scenario, values), scenario.truth)
+
+
+def model_parameters(model: Experiment) -> dict[str, int]:
+    """The free parameters of `oscillation.model`, with their places in the fit."""
+    return {name: i for i, name in enumerate(model.names) if name in model.config.oscillation.parameters}
 
 
 def spreads(scenario: Scenario) -> tuple[dict[str, float], float]:

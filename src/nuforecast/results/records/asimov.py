@@ -110,6 +110,16 @@ class ProfileResult(Result):
     """The parameter's. An interval that ends at one of them is a limit on its other side."""
 
 
+class ModelPrecision(Record):
+    value: float
+    """At the Asimov fit."""
+    error: float | None
+    """None at a bound, or if it is not measured."""
+    at_bound: bool
+    near_bound: bool
+    """Whether a bound is within one error. `profile` then gives the limit."""
+
+
 class TruthPrecision(PerQuantity[float | None]):
     """Under each parameter's name is its one-σ error: None if it is fixed, or not measured."""
 
@@ -124,6 +134,8 @@ class TruthPrecision(PerQuantity[float | None]):
     """Half the range that holds the central 68% of global fits. It exceeds the error where other minima compete."""
     p_right_minimum: float | None = optional()
     """The chance that a global fit ends in the true minimum of |Δm²32|."""
+    model_parameters: Named[ModelPrecision] | None = optional()
+    """The free parameters of `oscillation.model`."""
 
 
 class Precision(Record):
@@ -132,7 +144,7 @@ class Precision(Record):
 
 
 class PrecisionResult(Result, Precision):
-    """Tables: `errors` and `correlations`."""
+    """Tables: `errors`, `correlations`, and where there are any, `model_parameters`."""
 
     kind = "precision"
 

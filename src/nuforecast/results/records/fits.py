@@ -25,7 +25,7 @@ class Minimum(Record):
 class ModelParameter(Record):
     value: float
     error: float | None
-    """None at a bound."""
+    """From the curvature; None at a bound. The fit's `minos` has the two sides."""
 
 
 class FitToys(Record):
@@ -44,7 +44,7 @@ class OrderingFit(FitStatus):
     errors: PerQuantity[float | None]
     """One σ, from the curvature. None if the parameter is fixed, or not measured."""
     minos: Named[tuple[float | None, float | None]]
-    """The lower and upper errors of the free oscillation parameters. None where a bound comes first."""
+    """The lower and upper errors of the free oscillation and model parameters. None where a bound comes first."""
     minos_bounds: Named[tuple[float | None, float | None]] | None = optional()
     """Those bounds. The data then give a limit, on the other side alone."""
     model_parameters: Named[ModelParameter] | None = optional()

@@ -167,6 +167,13 @@ def _error_text(own: TruthPrecision, key: str, free: bool) -> str:
     return f"± {error:.3g} ({number(relative and 100 * relative, '.3g')}%){bias}"
 
 
+def _model_error_text(own: TruthPrecision, name: str) -> str:
+    parameter = own["model_parameters"][name]
+    if parameter.error is None:
+        return "at its bound" if parameter.at_bound else "not measured"
+    return f"{parameter.value:z.4g} ± {parameter.error:.3g}"
+
+
 def spread_matters(truth: TruthPrecision, key: str) -> bool:
     spread = truth.spread and truth.spread[key]
     return bool(spread and (not truth[key] or abs(spread / truth[key] - 1) > _SPREAD_MATTERS))
@@ -186,6 +193,7 @@ def _precision_tables(result: PrecisionResult) -> Iterator[pd.DataFrame]:
         if any(spread_matters(truth, key) for truth in truths):
             spread = partial(lambda truth, key: f"± {number(truth.spread[key], '.3g')}", key=key)
             errors[f"    spread of global fits, {symbol}"] = spread
+    errors |= {name: partial(_model_error_text, name=name) for name in result.normal.model_parameters or ()}
     if any(map(rivals_matter, truths)):
         errors["Chance of the right minimum"] = lambda truth: percent(truth.p_right_minimum or 0)
     yield text_table(by_truth(result), errors, "Local error" if result.normal.spread else "Error")
@@ -203,6 +211,12 @@ def precision(result: PrecisionResult) -> Page:
             "The spread is half the range of the central 68% of fits to repeated experiments. Where other minima in "
             "|Δm²32| compete, it is what the experiment will really know, and depends on fit.dm2_window_ev2."
         )
+    notes += [
+        f"{name} is at a bound, or within one error of it, so the curvature does not describe it. For its limit, run "
+        f"`nuforecast profile` with `--parameter {name}`."
+        for name in result.normal.model_parameters or ()
+        if any(truth["model_parameters"][name].near_bound for truth in both(result).values())
+    ]
     return Page(f"Precision of {config_of(result).name}", _precision_tables(result), [*notes, *result.remarks])
 
 

@@ -44,7 +44,7 @@ def _minos_text(own: OrderingFit, key: str) -> str:
         return f"{high:+#.2g} {low:+#.2g}"
     if not own.minos_bounds or key not in own.minos_bounds:
         return "–"
-    value = own.values[key] / _unit(key)
+    value = (own.values[key] if key in QUANTITIES else own["model_parameters"][key].value) / _unit(key)
     if low is None and high is None:
         return "no limit"
     return f"limit: > {value + low:.4g}" if low is not None else f"limit: < {value + (high or 0):.4g}"
@@ -76,7 +76,10 @@ def _tables(result: FitResult) -> Iterator[pd.DataFrame]:
         lines[symbol + units.get(key, "")] = partial(_value_text, key=key)
         if any(key in own.minos for own in columns.values()):
             lines[f"    Minos, {symbol}"] = partial(_minos_text, key=key)
-    lines |= {name: partial(_model_parameter_text, name=name) for name in result.normal.model_parameters or ()}
+    for name in result.normal.model_parameters or ():
+        lines[name] = partial(_model_parameter_text, name=name)
+        if name in result.normal.minos:
+            lines[f"    Minos, {name}"] = partial(_minos_text, key=name)
     if any(fit.better_outside for fit in columns.values()):
         lines["A better minimum outside the window"] = _outside_text
     lines |= {

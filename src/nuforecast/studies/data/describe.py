@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from nuforecast.analysis.curves import Profiler
 from nuforecast.analysis.externals import external_residuals
 from nuforecast.analysis.measured import Measurement
-from nuforecast.analysis.quantities import FITTED, quantities
+from nuforecast.analysis.quantities import FITTED, model_parameters, quantities
 from nuforecast.analysis.status import fit_status
 from nuforecast.arrays import Array
 from nuforecast.inference.minimise.descent import Minima
@@ -20,7 +20,7 @@ from nuforecast.ordering import Ordering
 
 
 def _errors_by_profile(measurement: Measurement, best: MinuitFit, minima: Minima, index: int) -> tuple[float, float]:
-    """Where χ² has risen by one, for a parameter that Minos cannot do, such as one at its bound."""
+    """Where χ² has risen by one, for a parameter that Minos has not done, such as one at its bound."""
     profiler = Profiler(best.likelihood, best.ordering, measurement.data, minima[:1], index)
     crossings = profiler.resolved(profiler.at(profiler.span()), np.ones(1)).crossings(profiler.least, 1) - profiler.best
     return crossings[crossings < 0].max(initial=-np.inf), crossings[crossings > 0].min(initial=np.inf)
@@ -30,7 +30,7 @@ def _minos(measurement: Measurement, best: MinuitFit, minima: Minima) -> dict[st
     """The errors; and where a bound comes before χ² has risen by one, that bound in place of the error."""
     model = measurement.model
     found: dict[str, dict[str, Any]] = {"minos": {}, "minos_bounds": {}}
-    for key, name in FITTED.items():
+    for key, name in (FITTED | {name: name for name in model_parameters(model)}).items():
         if name in model.names:
             index = model.names.index(name)
             errors = np.array(best.minos.get(index) or _errors_by_profile(measurement, best, minima, index))
@@ -67,8 +67,7 @@ def described(measurement: Measurement, wider: Measurement, best: MinuitFit, min
     outside = measurement.better_outside(wider, ordering, best.chi2)
     own_parameters = {
         name: {"value": best.values[i], "error": np.sqrt(covariance[i, i]) or None}
-        for i, name in enumerate(model.names)
-        if name in model.config.oscillation.parameters
+        for name, i in model_parameters(model).items()
     }
     return (
         fit_status(model, best)
