@@ -74,3 +74,14 @@ def test_a_fit_gives_a_limit_beside_a_bound(value):
     assert low is None and result.normal.minos_bounds[DECAY] == (0, None)
     assert limit == pytest.approx(nf.profile(config, DECAY).normal.intervals["68"][0][1], rel=0.02)
     assert f"limit: < {limit:.4g}" in str(result)
+
+
+def test_several_ranges_are_printed_and_their_levels_drawn():
+    result = nf.profile(nf.load_config("daya-bay-ii", {"exposure.years": 0.1}))
+    text, counts = str(result), [len(ranges) for ranges in result.normal.intervals.values()]
+    assert max(counts) > 2
+    for ranges in result.normal.intervals.values():
+        shown = ranges if len(ranges) <= 4 else [(ranges[0][0], ranges[-1][1])]
+        assert all(f"{end:.5g}" in text for each in shown for end in each if not set(each) & set(result.bounds))
+    assert "`intervals`" in text or max(counts) <= 4
+    assert [label.get_text() for label in nf.plot(result).axes[0].texts] == ["68%", "95%"]

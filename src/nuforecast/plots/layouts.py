@@ -83,7 +83,7 @@ def _by_ordering(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _profile(result: ProfileResult) -> Layouts:
     groups = result.tables["profiles"].groupby("truth", sort=False)
     other = partial(parameters.draw_parameter_profiles, parameter=result.parameter)
-    draw = parameters.draw_profiles if result.parameter == "dm2_32" else other
+    draw = partial(parameters.draw_profiles, levels=True) if result.parameter == "dm2_32" else other
     yield "profile", Layout([partial(draw, curves=_by_ordering(rows), title=f"True {truth}") for truth, rows in groups])
 
 

@@ -18,10 +18,24 @@ _LOG_REACH = 30  # a curve that reaches so many times its best value would hide 
 _CONTOUR_LEVELS = -2 * np.log(2 * ndtr(-np.arange(1, 4)))  # 1, 2 and 3σ for two parameters
 
 
-def draw_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str | None = None) -> None:
-    """χ² against |Δm²32| for each label, over the range in which any curve is near its minimum."""
+def _draw_levels(ax: Axes, least: float) -> None:
+    for level in ("68", "95"):
+        ax.axhline(least + LEVELS[level], color=GREY, linewidth=0.4)
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "fontsize": "x-small"}
+        ax.annotate(f"{level}%", (1, least + LEVELS[level]), (2, 0), va="center", color=GREY, **place)  # type: ignore[arg-type]
+
+
+def draw_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str | None = None, levels: bool = False) -> None:
+    """χ² against |Δm²32| for each label, over the range in which any curve is near its minimum.
+
+    `levels` adds lines at 68% and 95% above the lowest minimum.
+    """
     ceiling = max(2.5 * max(table["chi2"].min() for table in curves.values()), 10)
     ceiling = min(ceiling, 1.1 * max(table["chi2"].max() for table in curves.values()) + 1e-3)
+    if levels:
+        least = min(table["chi2"].min() for table in curves.values())
+        ceiling = max(ceiling, least + 1.1 * LEVELS["95"])
+        _draw_levels(ax, least)
     for i, (label, table) in enumerate(curves.items()):
         ax.plot(1e3 * table["abs_dm2_32_ev2"], table["chi2"], label=label, **line(i))
     every = pd.concat(curves.values())
@@ -43,10 +57,7 @@ def draw_parameter_profiles(ax: Axes, curves: Mapping[str, pd.DataFrame], parame
     for i, (label, table) in enumerate(curves.items()):
         ax.plot(table["value"] / unit, table["chi2"], label=label, **line(i))
     least = [table["chi2"].min() for table in curves.values()]
-    for level in ("68", "95"):
-        ax.axhline(min(least) + LEVELS[level], color=GREY, linewidth=0.4)
-        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "fontsize": "x-small"}
-        ax.annotate(f"{level}%", (1, min(least) + LEVELS[level]), (2, 0), va="center", color=GREY, **place)  # type: ignore[arg-type]
+    _draw_levels(ax, min(least))
     ax.set(
         xlabel=SYMBOLS.get(key, literal(parameter)) + unit_text,
         ylabel=r"$\chi^2$",

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from nuforecast.analysis.curves import LEVELS
 from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import both
@@ -35,6 +36,7 @@ from nuforecast.results.text.convert import ASIMOV_LINES, FORMULA_LINES
 from nuforecast.results.text.page import Page
 
 _POOR_FIT_CHI2 = 4.0
+_MOST_RANGES = 4
 _SPREAD_MATTERS, _RIVALS_MATTER = 0.1, 0.01  # relative to the local error; as a chance
 # What the design's own law gives: the paper's equation for it, its value, its text, and the least difference to show.
 _BY_LAW: dict[str, tuple[int, Callable[[AllMeasures], float], Callable[[float], str], float]] = {
@@ -115,7 +117,11 @@ def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None,
         )
 
     ranges = truth.intervals[level] if truth.intervals else ()
-    return ", ".join(text(*each) for each in ranges) if len(ranges) <= 2 else f"{len(ranges)} ranges"
+    if len(ranges) <= _MOST_RANGES:
+        return ", ".join(text(*each) for each in ranges)
+    low, high = ranges[0][0], ranges[-1][1]
+    first, last = "−∞" if low is None else f"{low:.5g}", "∞" if high is None else f"{high:.5g}"
+    return f"{len(ranges)} ranges between {first} and {last}"
 
 
 def _open_notes(result: ProfileResult) -> Iterator[str]:
@@ -154,6 +160,8 @@ def profile(result: ProfileResult) -> Page:
             "Beside a bound, or among several minima, their coverage is approximate."
         )
         notes += _open_notes(result)
+        if any(len(own["intervals"][level]) > _MOST_RANGES for own in both(result).values() for level in LEVELS):
+            notes.append("Every range is listed under `intervals` in the result: see --json, or profile.json of --out.")
     return Page(f"χ² profiles of {config_of(result).name}", [text_table(by_truth(result), lines)], notes)
 
 
