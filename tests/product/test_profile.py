@@ -85,3 +85,9 @@ def test_several_ranges_are_printed_and_their_levels_drawn():
         assert all(f"{end:.5g}" in text for each in shown for end in each if not set(each) & set(result.bounds))
     assert "`intervals`" in text or max(counts) <= 4
     assert [label.get_text() for label in nf.plot(result).axes[0].texts] == ["68%", "95%"]
+
+
+@pytest.mark.parametrize("name", ["dm2_31", "dm2_31_ev2"])
+def test_dm2_31_is_refused_for_the_true_reason(name):
+    with pytest.raises(nf.InputError, match=r"sum of two.*Profile dm2_32"):
+        nf.profile("daya-bay-ii", name)

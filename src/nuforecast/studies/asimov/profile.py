@@ -59,6 +59,11 @@ def profile(config: ConfigLike, parameter: str = SEARCHED) -> ProfileResult:
     freed. `dm2_32` is the magnitude of Δm²32.
     """
     parameter = FITTED.get(parameter, parameter)
+    if parameter in ("dm2_31", "dm2_31_ev2"):
+        raise InputError(
+            f"parameter: '{parameter}' is not a parameter of the fit, but the sum of two: Δm²31 = Δm²32 + Δm²21. "
+            "Profile dm2_32 instead; `precision` gives the error on Δm²31."
+        )
     config = _freed(load_config(config), parameter)
     found, tables = {}, []
     with one_thread():
@@ -66,7 +71,7 @@ def profile(config: ConfigLike, parameter: str = SEARCHED) -> ProfileResult:
         model = scenarios[Ordering.NORMAL].model
         if parameter not in model.names:
             known = dict.fromkeys([*MIXING_PARAMETERS[:4], *config.oscillation.parameters, *model.names])
-            raise InputError(f"parameter: χ² does not depend on '{parameter}'. {suggestion(parameter, known)}")
+            raise InputError(f"parameter: '{parameter}' is not a parameter of this fit. {suggestion(parameter, known)}")
         for truth, scenario in scenarios.items():
             found[truth], curves = _for_truth(scenario, parameter)
             tables += [profile_table(*item, parameter).assign(truth=str(truth)) for item in curves.items()]
