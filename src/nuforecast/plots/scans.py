@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
+from matplotlib.contour import ContourSet
+from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import MaxNLocator
 
 from nuforecast.arrays import Array
@@ -16,6 +18,7 @@ from nuforecast.results.record import both
 from nuforecast.results.records.design import ScanAxis, SolveResult
 
 _NEGLIGIBLE = 1e-3  # Δχ² is computed no better
+_LAYOUT_SHRINKS = 0.8  # labels are placed before the layout, which can leave the axes this much of their size
 _LOG_LEVELS = np.array([0.001, 0.01, 0.1, 1, 3, 10, 30])
 _KEY_LABELS = {
     "mean_baseline_km": "Mean baseline (km)",
@@ -96,6 +99,27 @@ def draw_curves(ax: Axes, curves: Mapping[str, tuple[pd.DataFrame, ScanAxis]], t
     legend(ax, title)
 
 
+def _label_places(ax: Axes, lines: ContourSet, star: tuple[float | None, float | None]) -> list[Array]:
+    """On each contour, the place with most room, if a whole label fits there: the frame would cut "2.5σ" to "5σ"."""
+    height = FontProperties(size="small").get_size_in_points() * ax.figure.dpi / 72 / _LAYOUT_SHRINKS
+    taken = [] if star[0] is None or star[1] is None else [ax.transData.transform((star[0], star[1]))]
+    places = []
+    for level, pieces in zip(lines.levels, lines.allsegs, strict=True):
+        width = 0.6 * height * (len(f"{level:g}") + 1)
+        for corners in (ax.transData.transform(piece) for piece in pieces if len(piece) > 1):
+            steps = np.diff(corners, axis=0)
+            points = corners[:-1] + np.linspace(0.05, 0.95, 10)[:, None, None] * steps
+            along = np.abs(steps) / np.linalg.norm(steps, axis=1, keepdims=True).clip(1e-9)
+            reach = (width * along + height * along[:, ::-1]) / 2
+            room = (np.minimum(points - ax.bbox.min, ax.bbox.max - points) - reach).min(axis=-1)
+            for other in taken:
+                room = np.minimum(room, np.linalg.norm(points - other, axis=-1) - width)
+            if room.max() > 0:
+                taken.append(points.reshape(-1, 2)[room.argmax()])
+                places.append(ax.transData.inverted().transform(taken[-1]))
+    return places
+
+
 def draw_plane(ax: Axes, rows: pd.DataFrame, x: ScanAxis, y: ScanAxis, contours: bool = True) -> QuadMesh:
     """The σ of one truth over two keys, with labelled contours. Failed points are hatched."""
     grid = rows.pivot(index=y.name, columns=x.name, values="sigma_median")
@@ -113,14 +137,15 @@ def draw_plane(ax: Axes, rows: pd.DataFrame, x: ScanAxis, y: ScanAxis, contours:
         rasterized=True,
     )
     ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.045, 1)), label=BAYESIAN)
+    ax.set(xlim=grid.columns[[0, -1]], ylim=grid.index[[0, -1]], xlabel=key_label(x.key), ylabel=key_label(y.key))
     # A contour next to an extreme would be a speck with no room for its label.
     levels = _sigma_levels(sigma.min() + np.array([0.05, 0.93]) * np.ptp(sigma.compressed()), 8)
     if contours and len(levels):
         lines = ax.contour(grid.columns, grid.index, sigma, levels, colors="black", linewidths=0.5)
         lines.set_path_effects(halo(0.9))
-        for label in ax.clabel(lines, fmt=lambda level: rf"{level:g}$\sigma$", fontsize="small"):
+        places = _label_places(ax, lines, (_nominal_within(x), _nominal_within(y)))
+        for label in ax.clabel(lines, fmt=lambda level: rf"{level:g}$\sigma$", fontsize="small", manual=places):
             label.set_path_effects(halo())
-    ax.set(xlim=grid.columns[[0, -1]], ylim=grid.index[[0, -1]], xlabel=key_label(x.key), ylabel=key_label(y.key))
     for axis, own in ((ax.xaxis, x), (ax.yaxis, y)):
         if own.log:
             log_ticks(axis)
