@@ -31,7 +31,7 @@ def registries():
 
 
 @pytest.mark.parametrize("bound", [1e7, np.inf])
-def test_a_flat_side_gives_a_limit(bound, tmp_path):
+def test_a_flat_side_gives_a_limit(bound):
     result = nf.profile(design(nf.Parameter(6, 0.01, bound, 0.01)), "x")
     ((low, high),) = result.normal.intervals["68"]
     assert 0.01 < low < 6 and high == (bound if np.isfinite(bound) else None)
@@ -108,3 +108,10 @@ def test_contour_labels_lie_inside_the_frame(style, tmp_path):
     ax = figure.axes[0]
     assert len(ax.texts) >= 3
     assert all(ax.bbox.contains(*corner) for label in ax.texts for corner in label.get_window_extent().corners())
+
+
+def test_many_ranges_give_their_extent_and_where_to_find_them(monkeypatch):
+    monkeypatch.setattr("nuforecast.results.text.asimov._MOST_RANGES", 1)
+    result = nf.profile(nf.load_config("daya-bay-ii", {"exposure.years": 0.3}))
+    ranges, text = result.normal.intervals["99"], " ".join(str(result).split())
+    assert f"{len(ranges)} ranges between {ranges[0][0]:.5g}" in text and "listed under `intervals`" in text
