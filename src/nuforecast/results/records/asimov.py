@@ -91,8 +91,11 @@ class TruthProfiles(Record):
 
     normal: Profile
     inverted: Profile
-    intervals: Named[tuple[tuple[float, float], ...]] | None = optional()
-    """With the ordering known: for "68", "90", "95" and "99" per cent, each range that χ² allows by Wilks' theorem."""
+    intervals: Named[tuple[tuple[float | None, float | None], ...]] | None = optional()
+    """With the ordering known: for "68", "90", "95" and "99" per cent, each range that χ² allows by Wilks' theorem.
+
+    An end that χ² does not set is the parameter's bound, or None if it has none on that side.
+    """
 
 
 class ProfileResult(Result):
@@ -105,6 +108,16 @@ class ProfileResult(Result):
     parameter: str = optional("dm2_32")
     bounds: tuple[float | None, float | None] = optional((None, None))
     """The parameter's. An interval that ends at one of them is a limit on its other side."""
+
+
+class ModelPrecision(Record):
+    value: float
+    """At the Asimov fit."""
+    error: float | None
+    """None at a bound, or if it is not measured."""
+    at_bound: bool
+    near_bound: bool
+    """Whether a bound is within one error. `profile` then gives the limit."""
 
 
 class TruthPrecision(PerQuantity[float | None]):
@@ -121,6 +134,8 @@ class TruthPrecision(PerQuantity[float | None]):
     """Half the range that holds the central 68% of global fits. It exceeds the error where other minima compete."""
     p_right_minimum: float | None = optional()
     """The chance that a global fit ends in the true minimum of |Δm²32|."""
+    model_parameters: Named[ModelPrecision] | None = optional()
+    """The free parameters of `oscillation.model`."""
 
 
 class Precision(Record):
@@ -129,7 +144,7 @@ class Precision(Record):
 
 
 class PrecisionResult(Result, Precision):
-    """Tables: `errors` and `correlations`."""
+    """Tables: `errors`, `correlations`, and where there are any, `model_parameters`."""
 
     kind = "precision"
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from nuforecast.analysis.curves import LEVELS
 from nuforecast.analysis.quantities import HEADLINE, QUANTITIES
 from nuforecast.ordering import Ordering
 from nuforecast.results.record import both
@@ -35,6 +36,7 @@ from nuforecast.results.text.convert import ASIMOV_LINES, FORMULA_LINES
 from nuforecast.results.text.page import Page
 
 _POOR_FIT_CHI2 = 4.0
+_MOST_RANGES = 4
 _SPREAD_MATTERS, _RIVALS_MATTER = 0.1, 0.01  # relative to the local error; as a chance
 # What the design's own law gives: the paper's equation for it, its value, its text, and the least difference to show.
 _BY_LAW: dict[str, tuple[int, Callable[[AllMeasures], float], Callable[[float], str], float]] = {
@@ -107,7 +109,7 @@ def spectrum(result: SpectrumResult) -> Page:
 
 
 def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None, float | None]) -> str:
-    def text(low: float, high: float) -> str:
+    def text(low: float | None, high: float | None) -> str:
         if (low, high) == bounds:
             return "no limit"
         return (
@@ -115,7 +117,27 @@ def _interval_text(truth: TruthProfiles, level: str, bounds: tuple[float | None,
         )
 
     ranges = truth.intervals[level] if truth.intervals else ()
-    return ", ".join(text(*each) for each in ranges) if len(ranges) <= 2 else f"{len(ranges)} ranges"
+    if len(ranges) <= _MOST_RANGES:
+        return ", ".join(text(*each) for each in ranges)
+    low, high = ranges[0][0], ranges[-1][1]
+    first, last = "−∞" if low is None else f"{low:.5g}", "∞" if high is None else f"{high:.5g}"
+    return f"{len(ranges)} ranges between {first} and {last}"
+
+
+def _open_notes(result: ProfileResult) -> Iterator[str]:
+    """Where an interval runs on beyond the last point at which χ² is known."""
+    for truth, own in both(result).items():
+        curve, widest = both(own)[truth], own.intervals and own.intervals["99"]
+        if not widest or not curve.points or result.parameter == "dm2_32":
+            continue
+        known = [point for point, chi2 in zip(curve.points, curve.chi2, strict=True) if chi2 is not None]
+        for end, bound, last in zip((widest[0][0], widest[-1][1]), result.bounds, (known[0], known[-1]), strict=True):
+            if end == bound != last:
+                reason = "it has no bound on that side" if bound is None else "the fits beyond that failed"
+                yield (
+                    f"With a true {truth} ordering, {result.parameter} was followed as far as {last:.3g}; {reason}. "
+                    "An interval that reaches so far is left open."
+                )
 
 
 def profile(result: ProfileResult) -> Page:
@@ -137,6 +159,9 @@ def profile(result: ProfileResult) -> Page:
             "Intervals are for the true ordering, where χ² rises by under 1, 2.71, 3.84 and 6.63 (Wilks' theorem). "
             "Beside a bound, or among several minima, their coverage is approximate."
         )
+        notes += _open_notes(result)
+        if any(len(own["intervals"][level]) > _MOST_RANGES for own in both(result).values() for level in LEVELS):
+            notes.append("Every range is listed under `intervals` in the result: see --json, or profile.json of --out.")
     return Page(f"χ² profiles of {config_of(result).name}", [text_table(by_truth(result), lines)], notes)
 
 
@@ -148,6 +173,13 @@ def _error_text(own: TruthPrecision, key: str, free: bool) -> str:
     relative, pull = own.relative[key], own.bias[key] / error
     bias = f", bias {pull:+.2f} errors" if abs(pull) > 0.01 else ""
     return f"± {error:.3g} ({number(relative and 100 * relative, '.3g')}%){bias}"
+
+
+def _model_error_text(own: TruthPrecision, name: str) -> str:
+    parameter = own["model_parameters"][name]
+    if parameter.error is None:
+        return "at its bound" if parameter.at_bound else "not measured"
+    return f"{parameter.value:z.4g} ± {parameter.error:.3g}"
 
 
 def spread_matters(truth: TruthPrecision, key: str) -> bool:
@@ -169,6 +201,7 @@ def _precision_tables(result: PrecisionResult) -> Iterator[pd.DataFrame]:
         if any(spread_matters(truth, key) for truth in truths):
             spread = partial(lambda truth, key: f"± {number(truth.spread[key], '.3g')}", key=key)
             errors[f"    spread of global fits, {symbol}"] = spread
+    errors |= {name: partial(_model_error_text, name=name) for name in result.normal.model_parameters or ()}
     if any(map(rivals_matter, truths)):
         errors["Chance of the right minimum"] = lambda truth: percent(truth.p_right_minimum or 0)
     yield text_table(by_truth(result), errors, "Local error" if result.normal.spread else "Error")
@@ -186,6 +219,12 @@ def precision(result: PrecisionResult) -> Page:
             "The spread is half the range of the central 68% of fits to repeated experiments. Where other minima in "
             "|Δm²32| compete, it is what the experiment will really know, and depends on fit.dm2_window_ev2."
         )
+    notes += [
+        f"{name} is at a bound, or within one error of it, so the curvature does not describe it. For its limit, run "
+        f"`nuforecast profile` with `--parameter {name}`."
+        for name in result.normal.model_parameters or ()
+        if any(truth["model_parameters"][name].near_bound for truth in both(result).values())
+    ]
     return Page(f"Precision of {config_of(result).name}", _precision_tables(result), [*notes, *result.remarks])
 
 

@@ -46,7 +46,8 @@ def _for_truth(scenario: Scenario, parameter: str) -> tuple[TruthProfiles, dict[
         | ({"abs_dm2_32_ev2": curve.points} if parameter == SEARCHED else {})
         for ordering, curve in curves.items()
     }
-    intervals = {level: curves[truth].intervals(profilers[truth].least, rise) for level, rise in LEVELS.items()}
+    least, bounds = profilers[truth].least, (scenario.likelihood.low[index], scenario.likelihood.high[index])
+    intervals = {level: curves[truth].intervals(least, rise, bounds) for level, rise in LEVELS.items()}
     return TruthProfiles.of(sides(described) | {"intervals": intervals}), curves
 
 
@@ -58,6 +59,11 @@ def profile(config: ConfigLike, parameter: str = SEARCHED) -> ProfileResult:
     freed. `dm2_32` is the magnitude of Δm²32.
     """
     parameter = FITTED.get(parameter, parameter)
+    if parameter in ("dm2_31", "dm2_31_ev2"):
+        raise InputError(
+            f"parameter: '{parameter}' is not a parameter of the fit, but the sum of two: Δm²31 = Δm²32 + Δm²21. "
+            "Profile dm2_32 instead; `precision` gives the error on Δm²31."
+        )
     config = _freed(load_config(config), parameter)
     found, tables = {}, []
     with one_thread():
@@ -65,7 +71,7 @@ def profile(config: ConfigLike, parameter: str = SEARCHED) -> ProfileResult:
         model = scenarios[Ordering.NORMAL].model
         if parameter not in model.names:
             known = dict.fromkeys([*MIXING_PARAMETERS[:4], *config.oscillation.parameters, *model.names])
-            raise InputError(f"parameter: χ² does not depend on '{parameter}'. {suggestion(parameter, known)}")
+            raise InputError(f"parameter: '{parameter}' is not a parameter of this fit. {suggestion(parameter, known)}")
         for truth, scenario in scenarios.items():
             found[truth], curves = _for_truth(scenario, parameter)
             tables += [profile_table(*item, parameter).assign(truth=str(truth)) for item in curves.items()]
