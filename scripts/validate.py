@@ -419,7 +419,7 @@ def at_random() -> Iterator[str]:
     yield (
         "**The law of Δχ².** Against 20,000 toys for each truth, whose own error is up to 0.35 points. A design's miss "
         "is the largest among `p_success` and the five `p_reach`, for both truths. The aims are 1.5 points and 5% in "
-        "the width. The law was developed on seeds 0 to 39, so the other seeds are the fairer test."
+        "the width. The law was mostly developed on seeds 0 to 39, so the others are the fairer test."
     )
     rows = []
     for label, chosen in {"0 to 39": misses.query("seed < 40"), "40 to 79": misses.query("seed >= 40")}.items():

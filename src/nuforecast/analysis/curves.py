@@ -22,9 +22,7 @@ def held_chi2(
     likelihood: Likelihood, ordering: Ordering, data: Data, starts: Array, held: tuple[int, ...], information: Array
 ) -> Array:
     """χ² with the parameters `held` as in each row of `starts`; NaN where the fit fails."""
-    # Far from its usual scale, a plug-in parameter's difference step is lost in rounding, and its derivative is 0/0.
-    with np.errstate(invalid="ignore"):
-        found = descend(likelihood, ordering, data, starts, held=held, information=information)
+    found = descend(likelihood, ordering, data, starts, held=held, information=information)
     return np.where(found.converged, found.chi2, np.nan)
 
 

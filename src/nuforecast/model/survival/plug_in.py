@@ -16,6 +16,7 @@ from nuforecast.physics.survival_models import SurvivalModel
 _ROUNDING = 1e-6  # by which a probability may leave 0 to 1
 _CENTRAL_STEP, _FORWARD_STEP = 1e-4, 0.02  # in a parameter's steps, for double and for single precision
 _SINGLE_ERROR = 1e-4
+_LEAST_RELATIVE_STEP = 1e-3
 _CELLS = 300_000  # in one call of a sweep
 
 
@@ -81,13 +82,14 @@ class PlugIn:
             if parameter.only_constraints:
                 continue
             first, second = values.astype(dtype), values.astype(dtype)
+            scale = np.maximum(parameter.step, _LEAST_RELATIVE_STEP * np.abs(values[:, i]))  # or rounding would lose it
             if events.dtype == np.float32:  # one more call is enough for the fast fits
-                step = (_FORWARD_STEP if single else _CENTRAL_STEP) * parameter.step
+                step = (_FORWARD_STEP if single else _CENTRAL_STEP) * scale
                 second[:, i] += np.where(values[:, i] + step < parameter.high, step, -step)
                 before = probability
             else:
-                first[:, i] = np.maximum(values[:, i] - _CENTRAL_STEP * parameter.step, parameter.low)
-                second[:, i] = np.minimum(values[:, i] + _CENTRAL_STEP * parameter.step, parameter.high)
+                first[:, i] = np.maximum(values[:, i] - _CENTRAL_STEP * scale, parameter.low)
+                second[:, i] = np.minimum(values[:, i] + _CENTRAL_STEP * scale, parameter.high)
                 before = self.probability(first, ordering)
             rise = np.einsum("rce,rce->re", events, self.probability(second, ordering, dtype) - before)
             per_parameter[:, i] = rise / (second[:, i] - first[:, i])[:, None]
