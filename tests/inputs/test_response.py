@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 import nuforecast as nf
 from designs import CURVE, FAR, TAIL, centres, correlated, delta_chi2, gaussian, leakage, migration, scenario
@@ -188,6 +189,62 @@ def test_toys_are_iminuits_and_follow_the_law(changes):
     for deviation, share in ((-1, 0.1587), (0, 0.5), (1, 0.8413)):
         error = np.sqrt(share * (1 - share) / len(values))
         assert (values < law.quantile(deviation)).mean() == pytest.approx(share, abs=3.5 * error)
+
+
+EMPTY_ENDS = {FAR + "bins": {"min_mev": 0.4, "max_mev": 14, "count": 340}, FAR + "nonlinearity": None}
+DEAD = {
+    FAR + "efficiency_curve": {"energy_mev": [0, 1.2, 1.5, 6, 6.2, 7, 7.2, 14], "efficiency": [0, 0, 1, 1, 0, 0, 1, 1]}
+}
+
+
+def as_matrix(bins):
+    return {FAR + "migration": gaussian(bins, 0.03), FAR + "resolution.scale": 0}
+
+
+@pytest.mark.parametrize(
+    "bins, changes", [(600, {}), (600, DEAD), (1200, {})], ids=["20 keV", "zero efficiency", "10 keV"]
+)
+def test_empty_bins_tell_nothing_through_a_matrix(bins, changes):
+    configs = [nf.load_config(PLAIN, EMPTY_ENDS | changes | own) for own in (as_matrix(bins), {})]
+    found, built_in = (scenario(config, {}) for config in configs)
+    model = found.model
+    values, _ = displaced(model)
+    for counts in (
+        found.expected,
+        model.data_sets[0].unoscillated(),
+        model.sweep(values[0], INVERTED),
+        *(model.predict(values, INVERTED, accuracy).counts for accuracy in Accuracy),
+    ):
+        assert counts.min() >= 0
+    assert not changes or not found.expected[:19].any()
+    for deviation in (-1, 0, 1):
+        assert found.law.quantile(deviation) == pytest.approx(built_in.law.quantile(deviation), abs=0.1)
+    errors = (nf.precision(config).tables["errors"]["relative_error"] for config in configs)
+    np.testing.assert_allclose(*errors, rtol=0.01)
+    engine = Engine(found, seed=2)
+    toys = engine.run(range(4))
+    assert not toys["failed"].any()
+    assert toys["delta_chi2"][:4] == pytest.approx(engine.reference(range(4)), abs=0.05)
+    error = 0.5 / np.sqrt(len(toys["delta_chi2"]))
+    assert (toys["delta_chi2"] < built_in.law.quantile(0)).mean() == pytest.approx(0.5, abs=3.5 * error)
+
+
+def test_derivatives_in_empty_bins():
+    covariance = {FAR + "covariance": EVERYTHING[FAR + "covariance"]}
+    model = Experiment(nf.load_config(PLAIN, EMPTY_ENDS | as_matrix(480) | covariance))
+    values, steps = displaced(model)
+    jacobian = model.predict(values, NORMAL, derivatives=True).jacobian()[0]
+    above, below = (model.predict(values + s * np.diag(steps), NORMAL).counts for s in (1e-4, -1e-4))
+    empty = above[0] < 0.01
+    np.testing.assert_allclose((jacobian * steps[:, None])[:, empty], (above - below)[:, empty] / 2e-4, atol=1e-7)
+
+
+def test_a_matrix_puts_no_events_far_beyond_its_bins():
+    edges = np.linspace(0.8, 12, 561)
+    table = gaussian(600, 0.03)["probability"][50:, 40:]
+    landed = landing(edges[10:], edges, table, is_whole=True)
+    below = ndtr((0.7 - landed.centre_mev) / landed.width_mev)
+    assert np.abs(landed.weights @ below).max() < 1e-5
 
 
 def test_a_wrong_model_fits_badly_and_the_right_one_perfectly():

@@ -22,7 +22,6 @@ from nuforecast.physics.exposure import exposure_s_per_cm2
 from nuforecast.physics.operators.composed import Weighted
 from nuforecast.physics.operators.covariance import mixtures_that_matter
 from nuforecast.physics.oscillation import PHASE_PER_UNIT
-from nuforecast.physics.response import Operator
 
 _LARGEST_LOG_FACTOR = 30  # keeps a minimiser's wild step finite
 _LEAST_COUNTS = 1e-6  # in a bin, when a mode's effect is judged
@@ -112,13 +111,13 @@ class DataSet:
         systematics = covariance.mode_systematics(f"{self.span.detector}.", covariance.BINS_GROUP, modes)
         self._signal_modes = registry.modes(systematics, len(signal))
 
-    def _response(
-        self, values: Array, accuracy: Accuracy, spectrum: Array | None = None
-    ) -> tuple[Operator, list[Tangent]]:
-        operator, tangents = self.response.at(values, accuracy, spectrum)
-        if self._signal_modes:
-            operator = Weighted(operator, np.exp(np.minimum(self._signal_modes.at(values), _LARGEST_LOG_FACTOR)))
-        return operator, tangents
+    def _signal(self, values: Array, smeared: Array) -> tuple[Array, Array | None]:
+        """From the response's counts (rows, bins); and its derivatives in them, unless it is the same."""
+        signal, slope = self.response.positive(smeared)
+        if not self._signal_modes:
+            return signal, slope
+        factor = np.exp(np.minimum(self._signal_modes.at(values), _LARGEST_LOG_FACTOR)).astype(signal.dtype)
+        return signal * factor, factor if slope is None else slope * factor
 
     def _source(self, values: Array) -> tuple[Array, Array]:
         """Each core's events (rows, cores, energies), and the factor on their sum (rows, energies)."""
@@ -132,7 +131,8 @@ class DataSet:
         events, factor = self._source(cast)
         oscillated = self._survival.apply(values, ordering, events, derivatives)
         spectrum = factor * oscillated.spectrum
-        smearing, tangents = self._response(cast, accuracy, spectrum if derivatives else None)
+        smearing, tangents = self.response.at(cast, accuracy, spectrum if derivatives else None)
+        signal, slope = self._signal(cast, smearing.push(spectrum[:, None])[:, 0])
         if oscillated.per_parameter is not None:
             tangents += [
                 Tangent(self._oscillation_index, factor, oscillated.per_parameter),
@@ -142,9 +142,9 @@ class DataSet:
             per_pull = (self._core_modes.basis.diagonal()[:, None] * self.events).astype(dtype)
             tangents.append(Tangent(self._core_modes.index, factor, oscillated.probability * per_pull))
         return DataSetPrediction(
-            smearing.push(spectrum[:, None])[:, 0],
+            signal,
             self._background + self._background_modes.at(values),
-            smearing,
+            smearing if slope is None else Weighted(smearing, slope),
             [tangent for tangent in tangents if len(tangent.index)],
             self._background_modes,
             self._signal_modes,
@@ -154,9 +154,9 @@ class DataSet:
         """Counts (nodes, bins) at even steps of |Δm²32|, with all else at `values` (parameters,)."""
         (events,), (factor,) = self._source(values[None])
         steady, wiggles = self._survival.sweep(values, ordering, events * factor, nodes_ev2, dtype)
-        smearing, _ = self._response(values[None], Accuracy.EXACT)
-        background = self._background + self._background_modes.at(values[None])
-        return smearing.push(wiggles[None])[0] + (smearing.push(steady[None, None])[0] + background)
+        smearing, _ = self.response.at(values[None], Accuracy.EXACT)
+        signal, _ = self._signal(values[None], smearing.push(wiggles[None])[0] + smearing.push(steady[None, None])[0])
+        return signal + (self._background + self._background_modes.at(values[None]))
 
     def backgrounds_at(self, values: Array) -> dict[str, Array]:
         """Each background, scaled by its pull in one row of parameters."""
@@ -165,7 +165,7 @@ class DataSet:
         return {name: counts + next(modes) if name in fitted else counts for name, counts in self.backgrounds.items()}
 
     def unoscillated(self) -> Array:
-        return self.response.nominal.push(self.events.sum(axis=0))
+        return self.response.positive(self.response.nominal.push(self.events.sum(axis=0)))[0]
 
     def dm2_frequency(self, dm2_ev2: float) -> float:
         """How fast the bins change with Δm²32, in radians per eV². See "The nodes" in docs/numerics.md.

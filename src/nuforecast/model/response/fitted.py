@@ -28,6 +28,7 @@ from nuforecast.physics.response import (
 _SERIES = {Accuracy.FAST: (2e-3, 15), Accuracy.DOUBLE: (1e-6, 30)}
 _FREE_DISTORTION = 0.2  # a free coefficient stays within this: beyond, the energy could run backwards
 _SERIES_EVENTS = 3e5
+_RIPPLE_PER_MEV = 1e-7  # of all events: about what a matrix's Gaussians leave where they should cancel
 
 
 def _resolution_systematics(detector: Detector, name: str) -> Iterator[Systematic]:
@@ -132,6 +133,22 @@ class FittedResponse(Response):
             )
             for kernel, gain, breadth in zip(self._kernels, self._gains, self._breadths, strict=True)
         ]
+        self._ripple = None
+        if self._transfer:
+            bound = self._selected(self._mixed(self._kernels)).push(self._transfer.bound(events)).clip(0)
+            self._ripple = np.minimum(bound, _RIPPLE_PER_MEV * events.sum() * self._selected_widths_mev())
+
+    def positive(self, counts: Array) -> tuple[Array, Array | None]:
+        """The counts to expect, from the operator's; and their derivatives in those, unless they are the same.
+
+        A matrix's Gaussians have weights of both signs, and ripple about zero in empty bins. Clipping would leave bins
+        that expect nothing and yet move with the parameters, which is infinite information. So the ripple's size is
+        added in quadrature.
+        """
+        if self._ripple is None:
+            return counts, None
+        raised = np.hypot(counts, self._ripple.astype(counts.dtype))
+        return raised, counts / np.where(raised > 0, raised, 1)
 
     def _smearing(self, gaussian: _Gaussian, mean: Array, variance: Array, accuracy: Accuracy) -> Smearing:
         if accuracy is Accuracy.EXACT:

@@ -52,14 +52,25 @@ class Response:
 
     def _composed(self, smearings: Sequence[Smearing]) -> Operator:
         """The whole response, around one smearing for the peak and one for any tail."""
-        operator: Operator = Mixed(smearings, self._shares) if len(smearings) > 1 else smearings[0]
-        if self._transfer:
-            operator = Migrated(self._transfer, operator)
+        operator = self._mixed(smearings)
+        return self._selected(Migrated(self._transfer, operator) if self._transfer else operator)
+
+    def _mixed(self, smearings: Sequence[Smearing]) -> Operator:
+        return Mixed(smearings, self._shares) if len(smearings) > 1 else smearings[0]
+
+    def _selected(self, operator: Operator) -> Operator:
         if self._selection:
             means, pieces = self._selection
             operator = Weighted(operator, means)
             operator = Merged(operator, pieces) if len(means) > len(pieces) else operator
         return operator
+
+    def _selected_widths_mev(self) -> Array:
+        """Of the bins, each times its mean on the efficiency curve."""
+        if not self._selection:
+            return np.diff(self.edges_mev)
+        means, pieces = self._selection
+        return np.diff(self.edges_mev) * np.add.reduceat(means, pieces.cumsum() - pieces) / pieces
 
     def _landed(self, spectrum: Array) -> Array:
         return self._transfer.forward(spectrum) if self._transfer else spectrum

@@ -44,6 +44,10 @@ class Transfer:
     def forward(self, weights: Array) -> Array:
         return (weights.reshape(-1, weights.shape[-1]) @ self._like(weights)).reshape(*weights.shape[:-1], -1)
 
+    def bound(self, weights: Array) -> Array:
+        """On the size of `forward`, for any weights up to these: nothing cancels."""
+        return weights @ np.abs(self._like(weights))
+
     def backward(self, per_point: Array) -> Array:
         return per_point @ self._like(per_point).T
 

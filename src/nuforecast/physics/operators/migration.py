@@ -24,6 +24,7 @@ _BANDS = 6
 _SPACING_WIDTHS = 0.75  # Gaussians this close can stand for one anywhere between them, to 1e-4
 _PEAK_SHARES = (0.8, 0.6, 0.4)  # of the matrix's own width, to try for wide Gaussians
 _LEAST_WIDE_CELLS = 1.5  # narrower ones would outnumber the cells, which then could not fix their weights
+_TAIL_WIDTHS = 4
 _MISFIT, _NOISE = 1e-3, 0.05  # rms, relative
 _REPEATED = 0.08  # a correlation that chance does not reach
 _PEAK_OVER_NEIGHBOUR = 8.0  # for a Gaussian whose σ is 0.4 bins
@@ -131,11 +132,15 @@ def _wide_landing(true_edges_mev: Array, cells_mev: Array, probability: Array) -
         return None
     variance = np.linalg.lstsq(np.vander(peak_mev, 3), own_mev**2)[0]  # of the form of a resolution's
     smooth_mev = np.sqrt(np.polyval(variance, cells_mev).clip(own_mev.min() ** 2 / 2))
+    # The outermost Gaussians reach past the cells. Unless that is fitted too, they cancel within and put events there.
+    beyond = int(np.ceil(_TAIL_WIDTHS * max(smooth_mev.max() / step, _LEAST_WIDE_CELLS)))
+    fitted_mev = cells_mev[0] + step * np.arange(-beyond, len(cells_mev) + beyond)
+    probability = np.pad(probability, ((0, 0), (beyond, beyond)))
     for share in _PEAK_SHARES:
         widths = np.maximum(share * smooth_mev, _LEAST_WIDE_CELLS * step)
         centre = _spaced(cells_mev, widths)
         width = np.interp(centre, cells_mev, widths)
-        shares = _shares(cells_mev, centre, width)
+        shares = _shares(fitted_mev, centre, width)
         weights = np.linalg.solve(shares @ shares.T + 1e-13 * np.eye(len(centre)), shares @ probability.T).T
         if _is_negligible(weights @ shares - probability, probability, importance, np.diff(true_edges_mev) / step):
             return Landing(true_edges_mev, _unstepped(weights, true_edges_mev, own_mev.min()), centre, width)
