@@ -17,10 +17,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import nuforecast as nf
+from designs import FAR, gaussian, leakage
 from nuforecast.plots.figures import compose
 from nuforecast.plots.layouts import layouts
 from nuforecast.plots.style import styled
-from nuforecast.reports import dossier, hepdata, latex
+from nuforecast.reports import dossier, hepdata, latex, words
 from nuforecast.reports.exhibits import Exhibit, exhibits
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -226,6 +227,37 @@ def test_nothing_is_clipped_and_the_users_style_is_untouched(study):
     ax = Figure().subplots()
     assert nf.plot(result, ax=ax) is ax.figure and ax.has_data()
     assert dict(mpl.rcParams) == before
+
+
+def test_the_resolution_is_relative_to_each_design_that_has_a_gaussian():
+    matrix = {FAR + "migration": gaussian(600, 0.03), FAR + "resolution.scale": 0, "name": "matrix"}
+    configs = [nf.load_config("one-core", c) for c in (matrix, {FAR + "resolution.scale": 0.8, "name": "sharp"})]
+    nf.report(configs, "report", toys=20, workers=1)
+    designs = dossier.restore(Path("report"))[0]
+    rows = pd.read_csv("report/figures/resolution.csv").query("truth == 'normal'").set_index("resolution_scale")
+    assert set(rows["config"]) == {"sharp"} and (rows.index.min(), rows.index.max()) == (0.5, 1.7)
+    assert rows["delta_chi2"][1.0] == pytest.approx(designs[1]["sensitivity"].normal.delta_chi2, rel=1e-4)
+    assert "Left out for having none: matrix." in Path("report/figures/resolution.txt").read_text(encoding="utf-8")
+    alone = exhibits(designs[:1])
+    assert "resolution" not in [exhibit.name for exhibit in alone]
+    assert all("a migration matrix as its" in e.caption and "% resolution" not in e.caption for e in alone)
+
+
+@pytest.mark.parametrize(
+    "changes, expected",
+    [
+        ({}, "3% resolution at 1 MeV"),
+        ({"resolution.a": 0}, "no Gaussian resolution"),
+        ({"migration": leakage(120)}, "a migration matrix followed by 3% resolution at 1 MeV"),
+        (
+            {"resolution.tail": {"fraction": 0.02, "scale": 3, "shift": -0.01}},
+            "3% resolution at 1 MeV, a tail with 2% of the events (3 times as wide, 1% lower)",
+        ),
+    ],
+)
+def test_the_response_in_words(changes, expected):
+    config = nf.load_config("one-core", {FAR + key: value for key, value in changes.items()})
+    assert words.response(config.detectors["far"]) == expected
 
 
 def test_the_same_seed_gives_the_same_report():

@@ -11,6 +11,7 @@ import numpy as np
 
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
+from nuforecast.model.response.visible import squared_terms
 from nuforecast.model.survival.oscillator import SEARCHED
 from nuforecast.results.base import Result
 from nuforecast.results.files import load_result, replacing, require_format, save_result, stamp
@@ -27,6 +28,7 @@ from nuforecast.studies.toys.run import toys
 from nuforecast.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "iminuit")
+_LARGEST_SCALE = 10  # of a resolution, in a config
 FOLDER, _MANIFEST = anchor(PROPOSAL).split("/")
 
 
@@ -61,9 +63,20 @@ def _scanned_values(configs: list[Config]) -> dict[str, list[float]]:
     ranges = {
         "years": [*np.linspace(0.04, 1, 22) ** 2 * max(20, 1.5 * max(years)), *years],
         "baseline_km": [*np.linspace(min(10, min(baselines) / 2), max(100, 1.3 * max(baselines)), 46), *baselines],
-        "resolution_scale": list(np.linspace(0.5, 1.7, 13)),
     }
     return {key: sorted({float(f"{value:.8g}") for value in values}) for key, values in ranges.items()}
+
+
+def gaussian_scale(config: Config) -> float:
+    """The largest detector's `resolution.scale`; zero if it has no Gaussian resolution to vary."""
+    detector = config.detectors[config.main_detector]
+    return detector.resolution.scale if squared_terms(detector).any() else 0.0
+
+
+def _resolution_scan(config: Config) -> dict[str, list[float]]:
+    """The same factors on each design's own scale."""
+    scales = [float(f"{value:.8g}") for value in gaussian_scale(config) * np.linspace(0.5, 1.7, 13)]
+    return {"resolution_scale": [scale for scale in scales if scale <= _LARGEST_SCALE]} if any(scales) else {}
 
 
 def compute(configs: list[Config], n: int, seed: int, workers: Workers) -> list[Dossier]:
@@ -74,7 +87,8 @@ def compute(configs: list[Config], n: int, seed: int, workers: Workers) -> list[
         if SEARCHED in config.fit.free:
             results["profile"] = profile(config)
         results |= {"toys": toys(config, n, seed, workers=workers), "budget": budget(config, workers)}
-        results |= {key: scan(config, {key: values}, workers=workers) for key, values in scanned.items()}
+        for key, values in (scanned | _resolution_scan(config)).items():
+            results[key] = scan(config, {key: values}, workers=workers)
         dossiers.append(Dossier(config.name if names.count(config.name) == 1 else f"{config.name} ({i})", results))
     return dossiers
 

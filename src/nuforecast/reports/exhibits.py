@@ -16,7 +16,7 @@ from nuforecast.ordering import Ordering
 from nuforecast.plots import distributions, parameters, scans, spectra
 from nuforecast.plots.layouts import Layout, layouts
 from nuforecast.plots.style import legend, line, literal
-from nuforecast.reports.dossier import Dossier, file_suffix
+from nuforecast.reports.dossier import Dossier, file_suffix, gaussian_scale
 from nuforecast.reports.words import BAYESIAN, assumptions
 from nuforecast.results.frames import stacked
 from nuforecast.results.records.design import ScanAxis
@@ -40,7 +40,7 @@ _SCAN_CAPTIONS = {
         "the mean baseline of the largest detector. The near cores keep their spread, and remote ones stay "
         "where they are",
     ),
-    "resolution_scale": ("resolution", "a factor on the whole energy resolution of the largest detector"),
+    "resolution_scale": ("resolution", "a factor on the Gaussian energy resolution of the largest detector"),
 }
 
 
@@ -96,14 +96,27 @@ def _reach_table(dossier: Dossier, highest: float) -> pd.DataFrame:
     return pd.DataFrame({"sigma": sigma, "p_reach": reach, "toys": [shares.get(level, np.nan) for level in sigma]})
 
 
-def _scan_curves(dossiers: list[Dossier], key: str) -> dict[str, tuple[pd.DataFrame, ScanAxis]]:
-    def curve(dossier: Dossier, truth: str) -> tuple[pd.DataFrame, ScanAxis]:
-        rows = dossier[key].tables["scan"]
-        return rows[rows["truth"] == truth], dossier[key].axes[0]
+def _scans(dossiers: list[Dossier], key: str) -> dict[str, tuple[pd.DataFrame, ScanAxis]]:
+    """By label. The resolution is relative to each design's own, so one without a Gaussian has no such scan."""
+    found = {}
+    for dossier in dossiers:
+        if key != "resolution_scale":
+            found[dossier.label] = dossier[key].tables["scan"], dossier[key].axes[0]
+        elif scale := gaussian_scale(dossier.config):
+            rows, axis = dossier[key].tables["scan"], dossier[key].axes[0]
+            factors = tuple(round(value / scale, 6) for value in axis.values)
+            relative = ScanAxis(name=axis.name, key=axis.key, values=factors, log=axis.log, nominal=1.0)
+            found[dossier.label] = rows.assign(**{key: (rows[key] / scale).round(6)}), relative
+    return found
 
-    if len(dossiers) == 1:
-        return {f"True {truth}": curve(dossiers[0], truth) for truth in Ordering}
-    return {literal(dossier.label): curve(dossier, "normal") for dossier in dossiers}
+
+def _scan_curves(
+    scanned: dict[str, tuple[pd.DataFrame, ScanAxis]], several: bool
+) -> dict[str, tuple[pd.DataFrame, ScanAxis]]:
+    if several:
+        return {literal(label): (_normal(rows), axis) for label, (rows, axis) in scanned.items()}
+    ((rows, axis),) = scanned.values()
+    return {f"True {truth}": (rows[rows["truth"] == truth], axis) for truth in Ordering}
 
 
 def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
@@ -137,10 +150,15 @@ def _shared(dossiers: list[Dossier]) -> Iterator[Exhibit]:
         f"{law} (curves) and in toy experiments (points).",
     )
     for key, (name, against) in _SCAN_CAPTIONS.items():
+        if not (scanned := _scans(dossiers, key)):
+            continue
+        if without := [dossier.label for dossier in dossiers if dossier.label not in scanned]:
+            against += f". Left out for having none: {', '.join(without)}"
+        curves = _scan_curves(scanned, several=len(dossiers) > 1)
         yield Exhibit(
             name,
-            Layout([partial(scans.draw_curves, curves=_scan_curves(dossiers, key))], height_in=height + 0.1),
-            stacked({dossier.label: dossier[key].tables["scan"] for dossier in dossiers}),
+            Layout([partial(scans.draw_curves, curves=curves)], height_in=height + 0.1),
+            stacked({label: rows for label, (rows, _) in scanned.items()}),
             f"The Asimov Δχ²{' for a true normal ordering' * (len(dossiers) > 1)} against {against}. The "
             f"σ is {BAYESIAN}.",
         )

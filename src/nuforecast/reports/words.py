@@ -3,6 +3,8 @@
 from nuforecast.analysis.quantities import QUANTITIES
 from nuforecast.config.loading.load import true_config
 from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.detectors import Detector
+from nuforecast.model.response.visible import squared_terms
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.flux import DAYA_BAY_RELEASE, FLUX_MODELS
@@ -18,15 +20,26 @@ _METHODS = (
 _MATTER = "P. B. Denton, H. Minakata and S. J. Parke, arXiv:1604.08167"
 
 
+def response(detector: Detector) -> str:
+    width = squared_terms(detector).sum() ** 0.5
+    words = f"{100 * width:.3g}% resolution at 1 MeV" if width else "no Gaussian resolution"
+    if detector.migration:
+        words = f"a migration matrix followed by {words}" if width else "a migration matrix as its resolution"
+    if (tail := detector.resolution.tail) and tail.fraction and (width or tail.shift):
+        traits = [f"{tail.scale:.3g} times as wide"] if width else []
+        traits += [f"{100 * abs(tail.shift):.3g}% {'higher' if tail.shift > 0 else 'lower'}"] if tail.shift else []
+        words += f", a tail with {100 * tail.fraction:.3g}% of the events ({', '.join(traits)})"
+    return words
+
+
 def assumptions(dossier: Dossier) -> str:
     config, spectra = dossier.config, dossier["spectrum"]["normal"]
     detectors = []
     for name, detector in config.detectors.items():
-        r = detector.resolution
-        resolution = 100 * r.scale * (r.a**2 + r.b**2 + r.c**2) ** 0.5
         detectors.append(
             f"{name} with {detector.target_protons:.3g} protons at {spectra[name].mean_baseline_km:.3g} km, "
-            f"{resolution:.3g}% resolution at 1 MeV and {100 * detector.efficiency:.3g}% efficiency"
+            f"{response(detector)} and {100 * detector.efficiency:.3g}% efficiency"
+            + (" times a curve in energy" if detector.efficiency_curve else "")
         )
     budget = dossier["budget"].tables["budget"]
     groups = budget.loc[budget["kind"] == "systematic", "name"].nunique()
