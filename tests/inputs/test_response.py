@@ -229,6 +229,16 @@ def test_empty_bins_tell_nothing_through_a_matrix(bins, changes):
     assert (toys["delta_chi2"] < built_in.law.quantile(0)).mean() == pytest.approx(0.5, abs=3.5 * error)
 
 
+@pytest.mark.parametrize("side", ["truth", "fit"])
+def test_a_matrix_on_one_side_agrees_with_its_gaussian_on_the_other(side):
+    true = as_matrix(600) if side == "truth" else {FAR + "migration": None, FAR + "resolution.scale": 1}
+    changes = {f"truth.{key}": value for key, value in true.items()} | (as_matrix(600) if side == "fit" else {})
+    found, built_in = (scenario(PLAIN, EMPTY_ENDS | own) for own in (changes, {}))
+    assert found.delta_chi2() == pytest.approx(built_in.delta_chi2(), rel=0.01)
+    for deviation in (-1, 0, 1):
+        assert found.law.quantile(deviation) == pytest.approx(built_in.law.quantile(deviation), abs=0.2)
+
+
 def test_derivatives_in_empty_bins():
     covariance = {FAR + "covariance": EVERYTHING[FAR + "covariance"]}
     model = Experiment(nf.load_config(PLAIN, EMPTY_ENDS | as_matrix(480) | covariance))

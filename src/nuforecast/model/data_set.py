@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.arrays import Array
+from nuforecast.config.loading.load import true_config
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Detector
 from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy
@@ -66,6 +67,9 @@ class DataSet:
         self._core_modes = registry.modes(source.core_systematics(config.reactors, layout), len(exposure))
         self.response = FittedResponse(self.detector, name, interaction, self.events.sum(axis=0), registry)
         self.edges_mev = self.response.edges_mev  # in visible energy
+        either = (config, true_config(config)) if config.truth else (config,)
+        has_matrix = any(name in each.detectors and each.detectors[name].migration for each in either)
+        self._ripple = self.response.ripple_size * has_matrix
 
         self.backgrounds = expected_backgrounds(config, name, span.live_days)
         self._background = sum(self.backgrounds.values(), np.zeros(len(self.edges_mev) - 1))
@@ -148,6 +152,7 @@ class DataSet:
             [tangent for tangent in tangents if len(tangent.index)],
             self._background_modes,
             self._signal_modes,
+            self._ripple,
         )
 
     def sweep(self, values: Array, ordering: Ordering, nodes_ev2: Array, dtype: Any) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -132,12 +133,18 @@ class Likelihood:
             gradient[rows] += prediction.gradient(per_count)
         return chi2, gradient
 
+    @cached_property
+    def _least_variance(self) -> Array:
+        """Where a prediction declares a `ripple`, a smaller variance would make that ripple count as information."""
+        prediction = self.model.predict(self.model.nominal(Ordering.NORMAL)[None], Ordering.NORMAL)
+        return np.maximum(getattr(prediction, "ripple", 0.0), MIN_EXPECTED)
+
     def weigh(self, changes: Array, expected: Array, variance: Array | None = None) -> Array:
         """The inverse covariance of counts about `expected`, along the last axis of `changes`.
 
         `variance` is that of counting alone; by default, Poisson's.
         """
-        variance = np.maximum(expected if variance is None else variance, MIN_EXPECTED)
+        variance = np.maximum(expected if variance is None else variance, self._least_variance)
         return self.bin_errors.weigh(changes, expected, variance) if self.bin_errors else changes / variance
 
     def information(self, values: Array, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT) -> Array:

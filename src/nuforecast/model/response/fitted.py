@@ -133,10 +133,11 @@ class FittedResponse(Response):
             )
             for kernel, gain, breadth in zip(self._kernels, self._gains, self._breadths, strict=True)
         ]
+        self.ripple_size = _RIPPLE_PER_MEV * events.sum() * self._selected_widths_mev()  # in each bin, with a matrix
         self._ripple = None
         if self._transfer:
             bound = self._selected(self._mixed(self._kernels)).push(self._transfer.bound(events)).clip(0)
-            self._ripple = np.minimum(bound, _RIPPLE_PER_MEV * events.sum() * self._selected_widths_mev())
+            self._ripple = np.minimum(bound, self.ripple_size)
 
     def positive(self, counts: Array) -> tuple[Array, Array | None]:
         """The counts to expect, from the operator's; and their derivatives in those, unless they are the same.
