@@ -69,7 +69,7 @@ class DataSet:
         self.edges_mev = self.response.edges_mev  # in visible energy
         either = (config, true_config(config)) if config.truth else (config,)
         has_matrix = any(name in each.detectors and each.detectors[name].migration for each in either)
-        self._ripple = self.response.ripple_size * has_matrix
+        self.ripple = self.response.ripple_size * has_matrix  # in each bin, from a matrix that is fitted or true
 
         self.backgrounds = expected_backgrounds(config, name, span.live_days)
         self._background = sum(self.backgrounds.values(), np.zeros(len(self.edges_mev) - 1))
@@ -152,7 +152,6 @@ class DataSet:
             [tangent for tangent in tangents if len(tangent.index)],
             self._background_modes,
             self._signal_modes,
-            self._ripple,
         )
 
     def sweep(self, values: Array, ordering: Ordering, nodes_ev2: Array, dtype: Any) -> Array:

@@ -36,7 +36,6 @@ class DataSetPrediction:
     tangents: list[Tangent]
     background_modes: Modes
     signal_modes: Modes  # of its logarithm, in the bins
-    ripple: Array  # (bins,): the counts below which a matrix, fitted or true, is not accurate
 
     def add_jacobian(self, jacobian: Array) -> None:
         """Into (rows, parameters, bins)."""
@@ -69,10 +68,6 @@ class Prediction:
     def __init__(self, parts: list[DataSetPrediction], bins: list[slice], parameters: int) -> None:
         self.parts, self._bins, self._parameters = parts, bins, parameters
         self.counts: Array = np.concatenate([part.signal + part.background for part in parts], axis=1)
-
-    @property
-    def ripple(self) -> Array:
-        return np.concatenate([part.ripple for part in self.parts])
 
     def jacobian(self) -> Array:
         """(rows, parameters, bins)."""

@@ -135,9 +135,9 @@ class Likelihood:
 
     @cached_property
     def _least_variance(self) -> Array:
-        """Where a prediction declares a `ripple`, a smaller variance would make that ripple count as information."""
-        prediction = self.model.predict(self.model.nominal(Ordering.NORMAL)[None], Ordering.NORMAL)
-        return np.maximum(getattr(prediction, "ripple", 0.0), MIN_EXPECTED)
+        """If a model's data sets declare a `ripple`, a smaller variance would make it count as information."""
+        ripples = [data_set.ripple for data_set in getattr(self.model, "data_sets", ())]
+        return np.maximum(np.concatenate(ripples) if ripples else 0.0, MIN_EXPECTED)
 
     def weigh(self, changes: Array, expected: Array, variance: Array | None = None) -> Array:
         """The inverse covariance of counts about `expected`, along the last axis of `changes`.

@@ -28,6 +28,7 @@ from nuforecast.physics.response import (
 _SERIES = {Accuracy.FAST: (2e-3, 15), Accuracy.DOUBLE: (1e-6, 30)}
 _FREE_DISTORTION = 0.2  # a free coefficient stays within this: beyond, the energy could run backwards
 _SERIES_EVENTS = 3e5
+_SMOOTH_SCALE = 1e-4  # a change of the energy scale that is too small to measure
 _RIPPLE_PER_MEV = 1e-7  # of all events: about what a matrix's Gaussians leave where they should cancel
 
 
@@ -138,6 +139,10 @@ class FittedResponse(Response):
         if self._transfer:
             bound = self._selected(self._mixed(self._kernels)).push(self._transfer.bound(events)).clip(0)
             self._ripple = np.minimum(bound, self.ripple_size)
+            if shifts:  # beside a sharp edge the ripple grows with any shift, which would be a kink in χ²
+                per_scale = np.concatenate([self._landed(events) * k.mean_mev / k.width_mev for k in self._kernels])
+                ringing = _SMOOTH_SCALE * np.abs(self.nominal.push(per_scale, derivative=1))
+                self._ripple = np.maximum(self._ripple, ringing - np.abs(self.nominal.push(events)))
 
     def positive(self, counts: Array) -> tuple[Array, Array | None]:
         """The counts to expect, from the operator's; and their derivatives in those, unless they are the same.
