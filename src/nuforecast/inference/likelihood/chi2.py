@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -132,12 +133,18 @@ class Likelihood:
             gradient[rows] += prediction.gradient(per_count)
         return chi2, gradient
 
+    @cached_property
+    def _least_variance(self) -> Array:
+        """If a model's data sets declare a `ripple`, a smaller variance would make it count as information."""
+        ripples = [data_set.ripple for data_set in getattr(self.model, "data_sets", ())]
+        return np.maximum(np.concatenate(ripples) if ripples else 0.0, MIN_EXPECTED)
+
     def weigh(self, changes: Array, expected: Array, variance: Array | None = None) -> Array:
         """The inverse covariance of counts about `expected`, along the last axis of `changes`.
 
         `variance` is that of counting alone; by default, Poisson's.
         """
-        variance = np.maximum(expected if variance is None else variance, MIN_EXPECTED)
+        variance = np.maximum(expected if variance is None else variance, self._least_variance)
         return self.bin_errors.weigh(changes, expected, variance) if self.bin_errors else changes / variance
 
     def information(self, values: Array, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT) -> Array:
