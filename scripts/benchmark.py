@@ -1,6 +1,6 @@
 """Time nuforecast, and print the tables that it writes to docs/performance.md. Needs Linux and an idle machine.
 
-python scripts/benchmark.py           everything, in about ten minutes
+python scripts/benchmark.py           everything, in about a quarter of an hour
 python scripts/benchmark.py toys      only the cost of a toy and of a χ², without writing the page
 
 The optional NUFORECAST_PUBLISHED folder adds the fit of JUNO's released spectrum.
@@ -30,7 +30,7 @@ from nuforecast.inference.toys.sampling import BLOCK
 from pages import ROOT, page, table
 
 FIVE = {"fit.free": ["dm2_32", "dm2_21", "sin2_theta12", "sin2_theta13"], "reactors.correlated_error": 0.02}
-PLANE = {"baseline_km": "20:100:50", "detectors.far.resolution.a": "0.01:0.05:50"}
+PLANE = {"baseline_km": "20:100:20", "detectors.far.resolution.a": "0.01:0.05:20"}
 
 # Each command, and the same in Python. C is the config, D a spectrum drawn from it, and G the config with coordinates.
 CALLS = {
@@ -137,7 +137,7 @@ def open_core() -> Iterator[str]:
 
 def targets() -> Iterator[str]:
     draw = draw_seconds(forecasts(nf.load_config("daya-bay-ii"))[nf.Ordering.NORMAL].expected)
-    each = seconds(lambda: nf.scan("daya-bay-ii", PLANE, workers=1), 2) / 5000
+    each = seconds(lambda: nf.scan("daya-bay-ii", PLANE, workers=1), 1) / 800
     paper, many = command("paper"), command("toys daya-bay-ii-nova -n 10000000 --workers 1 --out many")
     alone, both = (command(f"toys juno-2024 -n 60000 --workers {n}")[0] for n in (1, 2))
     plane = "scan juno-2024 --vary baseline_km=40:70:20 --vary resolution_scale=0.6:1.5:20 --out plane"
@@ -151,7 +151,7 @@ def targets() -> Iterator[str]:
             "20 s",
         ],
         [
-            "One Δχ² of a 50 × 50 scan of the paper's model, one core",
+            "One Δχ² of a 20 × 20 scan of the paper's model, with its chances, one core",
             f"{each * 1e3:.2f} ms, {each / draw:.0f} draws",
             "500 draws",
         ],

@@ -54,6 +54,7 @@ class Model(Protocol):
     searched: int | None  # the parameter in which χ² has many minima
     fast_dtype: Any
     batch_rows: int  # how many rows to predict at once
+    ripple: Array  # in each bin, the counts below which the prediction is numerical noise, and no information
 
     @property
     def nodes(self) -> Array:

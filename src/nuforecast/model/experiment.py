@@ -40,6 +40,7 @@ class Experiment:
         self.searched = self.names.index(SEARCHED) if SEARCHED in self.names else None
         ends = np.cumsum([len(data_set.edges_mev) - 1 for data_set in self.data_sets]).tolist()
         self.bins = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        self.ripple = np.concatenate([data_set.ripple for data_set in self.data_sets])
         self._events = events = sum(data_set.events.sum() for data_set in self.data_sets)
         self.fast_dtype: Any = np.float32 if 1e-10 < events < _SINGLE_PRECISION_EVENTS else np.float64
         self.batch_rows = max(

@@ -24,7 +24,7 @@ _KEY_LABELS = {
     "mean_baseline_km": "Mean baseline (km)",
     "baseline_spread": "Spread of the cores' baselines, relative",
     "resolution.a": "Resolution term $a$",
-    "resolution.scale": "Resolution, relative to the design",
+    "resolution.scale": "Factor on the resolution",
     "exposure.years": "Exposure (calendar years)",
     "mass_kton": "Target mass (kton)",
     "relative_error": "External measurement's relative error",

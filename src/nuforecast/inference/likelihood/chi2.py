@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ class Likelihood:
         self.low, self.high, self.step = self.each("low"), self.each("high"), self.each("step")
         # Those, such as cos δ, that only shift an external, and that nothing but their range holds.
         self.bounded_shifts = self.each("only_constraints") & ~self.each("measured") & np.isfinite(self.high)
-        self.bin_errors = model.bin_errors
+        self.bin_errors, self._least_variance = model.bin_errors, np.maximum(model.ripple, MIN_EXPECTED)
         self.bin_pulls = self.bin_errors.pulls if self.bin_errors else 0
         self.constraints = len(self.priors) + len(externals[Ordering.NORMAL])
 
@@ -132,12 +131,6 @@ class Likelihood:
             chi2[rows] += of_counts
             gradient[rows] += prediction.gradient(per_count)
         return chi2, gradient
-
-    @cached_property
-    def _least_variance(self) -> Array:
-        """If a model's data sets declare a `ripple`, a smaller variance would make it count as information."""
-        ripples = [data_set.ripple for data_set in getattr(self.model, "data_sets", ())]
-        return np.maximum(np.concatenate(ripples) if ripples else 0.0, MIN_EXPECTED)
 
     def weigh(self, changes: Array, expected: Array, variance: Array | None = None) -> Array:
         """The inverse covariance of counts about `expected`, along the last axis of `changes`.
