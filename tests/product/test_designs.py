@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import nuforecast as nf
+from nuforecast.analysis.scenario import forecasts
 from nuforecast.physics.geometry import chord_km
 
 FAR = "detectors.far."
@@ -32,10 +33,11 @@ def test_scanned_points_are_sensitivitys(cli, preset):
 @pytest.mark.parametrize("preset", ["daya-bay-ii", "juno-2013"])
 def test_curves_do_not_jump_between_minima(preset):
     """Where the best basin changes the curve bends. A jump would keep its size as the steps shrink; a bend does not."""
-    for truth in range(2):
+    for truth in nf.Ordering:
         baselines = np.linspace(15, 120, 106)
         for _ in range(3):
-            curve = nf.scan(preset, {"baseline_km": baselines}, workers=1).to_frame()["delta_chi2"].to_numpy()[truth::2]
+            configs = (nf.load_config(preset, {FAR + "mean_baseline_km": km}) for km in baselines)
+            curve = [forecasts(config, truths=[truth])[truth].delta_chi2() for config in configs]
             bends = np.abs(np.diff(curve, 2))
             baselines = np.linspace(*baselines[[bends.argmax(), bends.argmax() + 2]], 21)
         assert bends.max() < 0.01

@@ -1,19 +1,23 @@
 """The measures of an Asimov Δχ² in words."""
 
+import re
+
 from nuforecast.results.records.convert import AllMeasures, ConvertResult
 from nuforecast.results.text.cells import EQUATIONS, Lines, percent, text_table
 from nuforecast.results.text.page import Page
 
-ASIMOV_LINES: Lines[AllMeasures] = {
-    "Its posterior probability (Eq. 11)": lambda m: percent(m.p_median),
-    "Its Bayesian σ, one-sided (Eq. 13)": lambda m: f"{m.sigma_median:.2f}",
-    "Its Bayesian σ, two-sided": lambda m: f"{m.sigma_median_two_sided:.2f}",
+_ASIMOV_MEASURES: Lines[AllMeasures] = {
+    "Median experiment's probability (Eq. 11)": lambda m: percent(m.p_median),
+    "Median Bayesian σ, one-sided (Eq. 13)": lambda m: f"{m.sigma_median:.2f}",
+    "Median Bayesian σ, two-sided": lambda m: f"{m.sigma_median_two_sided:.2f}",
     "√Δχ², the usual frequentist σ": lambda m: f"{m.sqrt_delta_chi2:.2f}",
 }
+# Only by the paper's formulas is the Asimov experiment the median one.
+ASIMOV_LINES = {re.sub("^Median( experiment's)?", "Its", label): show for label, show in _ASIMOV_MEASURES.items()}
 FORMULA_LINES: Lines[AllMeasures] = {
     "Δχ² = χ²(inverted) − χ²(normal)": lambda m: f"{m.delta_chi2:.3f}",
-    **ASIMOV_LINES,
     "Probability of success (Eq. 9)": lambda m: percent(m.p_success),
+    **_ASIMOV_MEASURES,
     "Chance of 3 Bayesian σ or more (Eq. 16)": lambda m: percent(m.p_reach["3"]),
 }
 
