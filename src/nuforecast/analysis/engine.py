@@ -51,7 +51,7 @@ class Engine:
         self._fitter = BatchFitter(likelihood, scenario.right.values[0], scenario.asimov)
 
     def toy(self, index: int) -> Data:
-        return self.sampler.block(index // BLOCK)[0][[index % BLOCK]]
+        return self.sampler.toy(index)
 
     def _block(self, number: int) -> dict[str, Any]:
         data, weights = self.sampler.block(number)

@@ -22,7 +22,6 @@ from nuforecast.errors import InputError
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.minimise.search import find_minima, surface_at
 from nuforecast.inference.protocol import Accuracy, batches
-from nuforecast.inference.toys.sampling import BLOCK
 from nuforecast.model.experiment import Experiment
 from nuforecast.ordering import Ordering
 from nuforecast.studies.arguments import checked, require_toys, require_whole
@@ -169,5 +168,5 @@ def likelihood(
         outcome = scenario.asimov
         if toy is not None:
             require_whole("toy", toy, 0, limits.TOYS - 1)
-            outcome = sampler_of(scenario, seed).block(toy // BLOCK)[0][[toy % BLOCK]]
+            outcome = sampler_of(scenario, seed).toy(toy)
     return Chi2(fitted, scenario.model, scenario.likelihood, outcome, scenario.model.nominal(fitted))

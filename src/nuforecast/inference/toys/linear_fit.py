@@ -1,4 +1,4 @@
-"""One ordering's global fit to the Asimov data plus Gaussian noise, with no evaluation of the model.
+"""One ordering's global fit to the Asimov data plus Gaussian noise, with no evaluation of the model for each draw.
 
 At node k, χ² = |m_k + V y − ε|² is minimised over the moves y of the other parameters, where m_k is the misfit, V
 the Jacobian and ε the noise. "The law of Δχ²" in docs/numerics.md derives it. Counts and constraints form one vector,

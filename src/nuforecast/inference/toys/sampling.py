@@ -72,6 +72,9 @@ class Sampler:
         counts = rng.poisson(mean, (BLOCK, self.asimov.counts.shape[1])).astype(float)
         return Data(counts, *shifts), self.tilts.weights(counts, expected, pulls) if self.tilts else np.ones(BLOCK)
 
+    def toy(self, index: int) -> Data:
+        return self.block(index // BLOCK)[0][[index % BLOCK]]
+
     def _drawn_truths(self, residuals: Array, bin_pulls: Array) -> Array:
         """Move the constrained parameters by least squares, so that two measurements of one thing combine."""
         likelihood, true_model = self.likelihood, self.true_model
