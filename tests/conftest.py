@@ -9,6 +9,7 @@ from hypothesis import Phase, settings
 
 from nuforecast.analysis.threads import one_thread
 from nuforecast.cli import main
+from nuforecast.model import reuse
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=25, phases=[Phase.generate]
@@ -25,6 +26,7 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with one_thread():
         yield
+    reuse._filled.cache_clear()  # a test may have broken what built them
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,6 @@ def test_a_bins_variance_does_not_depend_on_the_other_data_sets_bins():
     def variance(**bins):
         entry = {"at": 3, "split": True, "detectors": {"far": {"bins": bins}}}
         errors = Experiment(nf.load_config("juno-2024", {"timeline": [entry]})).bin_errors
-        return (errors.private**2 + errors.shared.power(2).sum(axis=1))[:340]
+        return (errors.private**2 + (errors.shared.gather(np.eye(len(errors.private))) ** 2).sum(axis=1))[:340]
 
     assert variance(edges_mev=[0.7, 1.23, 4, 12]) == pytest.approx(variance(axis="visible"), rel=1e-6)

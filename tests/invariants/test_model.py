@@ -302,7 +302,7 @@ def test_shared_bin_errors_are_profiled_and_weighed(changes):
     assert likelihood.counts_chi2(expected[None], data)[0][0] == pytest.approx(chi2(best))
     nudge = 1e-3 * rng.normal(size=best.shape)
     assert chi2(best + nudge) == pytest.approx(chi2(best - nudge), abs=1e-5)
-    lever = expected[:, None] * errors.shared.toarray()
+    lever = expected[:, None] * errors.shared.gather(np.eye(len(expected)))
     covariance, change = (
         np.diag(expected + (errors.private * expected) ** 2) + lever @ lever.T,
         rng.normal(size=len(expected)),

@@ -39,7 +39,7 @@ def misfit(model, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_pooled_cores_give_the_exact_counts(seed):
     model = crowded(seed)
-    assert isinstance(model.data_sets[0]._fast_survival, pooled.Pooled)
+    assert isinstance(model.data_sets[0].survivals.fastest, pooled.Pooled)
     chi2, derivative = misfit(model, seed)
     assert chi2 < 2e-5
     assert derivative < 5e-3

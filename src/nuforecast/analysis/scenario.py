@@ -76,10 +76,13 @@ class Scenario:
     model: Experiment
     likelihood: Likelihood
     recentred: bool = False  # whether the constraints move onto `true_values`, as they must after a fit
+    rough: bool = False  # whether its minima stay in single precision
 
     @cached_property
     def expected(self) -> Array:
-        counts = self.true_model.predict(self.true_values[None], self.truth).counts[0].clip(0)
+        true, is_nominal = self.true_model, np.array_equal(self.true_values, self.true_model.nominal(self.truth))
+        prediction = true.asimov(self.truth) if is_nominal else true.predict(self.true_values[None], self.truth)
+        counts = prediction.counts[0].clip(0)
         if self.model is not self.true_model:
             require_expectation(self.model, counts, self.model.asimov(self.truth).counts[0])
         return counts
@@ -100,12 +103,16 @@ class Scenario:
         return np.clip(values, self.likelihood.low, self.likelihood.high)
 
     def _search(self, ordering: Ordering) -> Minima:
-        return find_minima(Surface(self.likelihood, ordering, self.start, self.expected), self.asimov)
+        return find_minima(
+            Surface(self.likelihood, ordering, self.start, self.expected), self.asimov, polish=not self.rough
+        )
 
     @cached_property
     def right(self) -> Minima:
         """The true ordering's minima on the Asimov data. If the truth itself fits perfectly, it is the only one."""
-        chi2 = self.likelihood.chi2(self.start[None], self.asimov, self.truth)
+        at_start = self.start[None], self.asimov, self.truth
+        gave_the_counts = self.model is self.true_model and np.array_equal(self.start, self.true_values)
+        chi2 = self.likelihood.penalties(*at_start)[0] if gave_the_counts else self.likelihood.chi2(*at_start)
         if chi2[0] < _PERFECT_FIT and not self.likelihood.has_tables(self.truth):
             return Minima(np.zeros(1, dtype=int), self.start[None], np.zeros(1), np.ones(1, dtype=bool))
         return self._search(self.truth)
@@ -156,13 +163,15 @@ class Scenario:
         return any(fit.chi2[0] > _NO_GAIN and not low < fit.values[0, searched] < high for fit in self.best.values())
 
 
-def scenarios_within(config: Config, true: Config, reach: float = _REACHES[0]) -> dict[Ordering, Scenario]:
+def scenarios_within(
+    config: Config, true: Config, reach: float = _REACHES[0], rough: bool = False
+) -> dict[Ordering, Scenario]:
     """A scenario for each truth, with a window that reaches so far from the truth. Nothing is fitted yet."""
     sizes = [abs(true.oscillation.mixing(truth).dm2_32_ev2) for truth in Ordering]
     ranges = Ranges.of(config, true.oscillation.dm2_21_ev2)
     (low, high), (lowest, highest) = ranges.dm2_32_ev2, WIDEST_WINDOW_EV2
     window = max(min(low, min(sizes) / reach), lowest), min(max(high, max(sizes) * reach), highest)
-    model = Experiment(config, replace(ranges, dm2_32_ev2=window))
+    model = Experiment(config, replace(ranges, dm2_32_ev2=window, rounded_up=rough))
     true_model = model if true is config else Experiment(true, model.ranges)
     return {
         truth: Scenario(
@@ -171,21 +180,24 @@ def scenarios_within(config: Config, true: Config, reach: float = _REACHES[0]) -
             true_model.nominal(truth),
             model,
             forecast_likelihood(model, truth, true.oscillation.mixing(truth)),
+            rough=rough,
         )
         for truth in Ordering
     }
 
 
 def forecasts(
-    config: Config, true: Config | None = None, *, truths: Sequence[Ordering] = tuple(Ordering)
+    config: Config, true: Config | None = None, *, truths: Sequence[Ordering] = tuple(Ordering), rough: bool = False
 ) -> dict[Ordering, Scenario]:
     """A scenario for each of `truths`. The data come from `true`, by default the config with its `truth` applied.
 
     A window that hid the wrong ordering's best fit would feign sensitivity, so it grows until no fit touches it.
+    `rough` ones are for maps: see "Maps" in docs/numerics.md.
     """
     true = true or true_config(config)
     for reach in _REACHES:
-        scenarios = {truth: each for truth, each in scenarios_within(config, true, reach).items() if truth in truths}
+        both = scenarios_within(config, true, reach, rough)
+        scenarios = {truth: each for truth, each in both.items() if truth in truths}
         if not any(scenario.on_window_edge for scenario in scenarios.values()):
             break
     return scenarios

@@ -1,6 +1,6 @@
 """Each background's expected events in a detector's bins."""
 
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nuforecast.config.running.spans import Span
 from nuforecast.config.schema.config import Config
 from nuforecast.config.schema.detectors import Background, BackgroundTable, Detector
 from nuforecast.errors import InputError
+from nuforecast.kept import kept
 from nuforecast.model.nuisances import Systematic
 from nuforecast.model.response.nominal import Response
 from nuforecast.model.response.visible import response_only
@@ -21,6 +22,8 @@ _STEP_MEV = 0.005
 _ROOT_POINTS = 600
 _KEPT_SHAPES = 64  # most changes of a design leave them as they were
 
+_Quoted = tuple[str, str | BackgroundTable, tuple[float, float]]  # a background's key, shape and range
+
 
 def _neutrino_grid(cross_section: str, max_mev: float) -> tuple[Array, Array]:
     """Energies and their steps, in MeV: even in √(E − threshold)."""
@@ -29,13 +32,12 @@ def _neutrino_grid(cross_section: str, max_mev: float) -> tuple[Array, Array]:
     return threshold + (max_mev - threshold) * root**2, 2 * (max_mev - threshold) * root / _ROOT_POINTS
 
 
-@lru_cache(maxsize=_KEPT_SHAPES)
-def _detected_below(detector: Detector, cross_section: str, max_mev: float, flux: bytes, points_mev: bytes) -> Array:
+def _detected_below(detector: Detector, cross_section: str, max_mev: float, flux: Array, points_mev: Array) -> Array:
     energy, step_mev = _neutrino_grid(cross_section, max_mev)
     interaction = CROSS_SECTIONS[cross_section].interaction(energy)
     # These spectra are smooth, so widening a sharper response to the grid's step changes nothing.
-    response = Response(detector, interaction, np.frombuffer(points_mev), least_width_mev=step_mev)
-    in_bins = response.nominal.push(np.frombuffer(flux) * interaction.total_cm2 * step_mev)
+    response = Response(detector, interaction, points_mev, least_width_mev=step_mev)
+    in_bins = response.nominal.push(flux * interaction.total_cm2 * step_mev)
     return np.concatenate([[0], np.cumsum(in_bins.clip(0))])
 
 
@@ -44,47 +46,57 @@ def _neutrino_density(shape: Shape, cross_section: str, max_mev: float) -> Array
     return shape.density(_neutrino_grid(cross_section, max_mev)[0])
 
 
-def _neutrinos_below(config: Config, detector: Detector, shape: Shape, max_mev: float, points_mev: Array) -> Array:
-    """Far sources arrive with their oscillations averaged, so the survival probability only scales them."""
-    flux = _neutrino_density(shape, config.cross_section, max_mev)
-    if shape.from_reactors:
-        spectra = isotope_spectra(config.reactors, _neutrino_grid(config.cross_section, max_mev)[0])
-        flux = flux * (np.array(config.reactors.fission_fractions.shares) @ spectra)
-    return _detected_below(response_only(detector), config.cross_section, max_mev, flux.tobytes(), points_mev.tobytes())
+def _arriving(config: Config, background: Background) -> Array | None:
+    """Its antineutrinos, if it has any. They arrive with their oscillations averaged, which only scales them."""
+    if isinstance(background.shape, BackgroundTable) or not (max_mev := SHAPES[background.shape].neutrino_max_mev):
+        return None
+    flux = _neutrino_density(SHAPES[background.shape], config.cross_section, max_mev)
+    if not SHAPES[background.shape].from_reactors:
+        return flux
+    spectra = isotope_spectra(config.reactors, _neutrino_grid(config.cross_section, max_mev)[0])
+    return flux * (np.array(config.reactors.fission_fractions.shares) @ spectra)
 
 
-@lru_cache(maxsize=_KEPT_SHAPES)
-def _visible_below(shape: str, points_mev: bytes) -> Array:
-    points = np.frombuffer(points_mev)
+@kept(_KEPT_SHAPES)
+def _visible_below(shape: str, points: Array) -> Array:
     energy = np.arange(0, points[-1] + _STEP_MEV, _STEP_MEV)
     return integral_below(energy, SHAPES[shape].density(energy), points)
 
 
-def _share_in_bins(config: Config, detector: Detector, key: str, background: Background) -> Array:
+def _share_in_bins(detector: Detector, cross_section: str, quoted_as: _Quoted, flux: Array | None) -> Array:
     """Of the events for which the rate is quoted: for antineutrinos, those before the efficiency curve."""
-    edges, selected = detector.bins.visible_edges(), None
-    points = np.union1d(edges, background.range_mev)
-    if isinstance(table := background.shape, BackgroundTable):
-        below = background_below(table, f"{key}.shape", points)
-    elif (shape := SHAPES[table]).neutrino_max_mev:
+    (key, shape, range_mev), edges, selected = quoted_as, detector.bins.visible_edges(), None
+    points = np.union1d(edges, range_mev)
+    if isinstance(shape, BackgroundTable):
+        below = background_below(shape, f"{key}.shape", points)
+    elif flux is not None and (max_mev := SHAPES[shape].neutrino_max_mev):
         unselected = detector.model_copy(update={"efficiency_curve": None})
-        below = _neutrinos_below(config, unselected, shape, shape.neutrino_max_mev, points)
+        below = _detected_below(unselected, cross_section, max_mev, flux, points)
         if detector.efficiency_curve:
-            selected = _neutrinos_below(config, detector, shape, shape.neutrino_max_mev, points)
+            selected = _detected_below(detector, cross_section, max_mev, flux, points)
     else:
-        below = _visible_below(table, points.tobytes())
-    (quoted,) = np.diff(np.interp(background.range_mev, points, below))
+        below = _visible_below(shape, points)
+    (quoted,) = np.diff(np.interp(range_mev, points, below))
     if quoted <= 1e-9 * below[-1]:
-        raise InputError(f"{key}.range_mev: the shape has no events in {list(background.range_mev)} MeV")
+        raise InputError(f"{key}.range_mev: the shape has no events in {list(range_mev)} MeV")
     return np.diff(np.interp(edges, points, below if selected is None else selected)) / quoted
 
 
+@kept(_KEPT_SHAPES)
+def _shares(detector: Detector, cross_section: str, quoted: tuple[_Quoted, ...], *fluxes: Array | None) -> list[Array]:
+    return [_share_in_bins(detector, cross_section, *each) for each in zip(quoted, fluxes, strict=True)]
+
+
 def expected_backgrounds(span: Span) -> dict[str, Array]:
+    if not (backgrounds := span.inputs.backgrounds):
+        return {}
+    prefix = f"detectors.{span.detector}.backgrounds."
+    quoted = tuple((prefix + title, own.shape, own.range_mev) for title, own in backgrounds.items())
+    fluxes = (_arriving(span.config, own) for own in backgrounds.values())
+    shares = _shares(response_only(span.inputs), span.config.cross_section, quoted, *fluxes)
     return {
-        title: span.live_days
-        * background.rate_in(span.inputs)
-        * _share_in_bins(span.config, span.inputs, f"detectors.{span.detector}.backgrounds.{title}", background)
-        for title, background in span.inputs.backgrounds.items()
+        title: span.live_days * own.rate_in(span.inputs) * share
+        for (title, own), share in zip(backgrounds.items(), shares, strict=True)
     }
 
 

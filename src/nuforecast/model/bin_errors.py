@@ -10,10 +10,14 @@ import numpy as np
 from nuforecast.arrays import Array
 from nuforecast.config.schema.config import Config
 from nuforecast.inference.likelihood.bin_to_bin import BinErrors
+from nuforecast.inference.likelihood.shared_errors import Aligned, Overlapping
 from nuforecast.model.data_set import DataSet
 
 _GROUP = "bin_to_bin"
 _NEGLIGIBLE = 1e-3  # a variance, over that of counting, as a mean over the events
+_MOST_ALIGNED = 4  # pulls in a cell: with more, a sparse matrix is quicker
+
+Owners = Sequence[dict[int, Array]]  # of errors on the same data sets: each one's relative errors, by data set
 
 
 @dataclass(frozen=True)
@@ -66,28 +70,35 @@ def _errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Arra
                 yield _Error(i, owner, background.bin_to_bin.in_bins(data_set.edges_mev) * data_set.backgrounds[title])
 
 
+def _principal(matrices: Array) -> Array:
+    """Each matrix's right singular vectors times their values, largest first, from the smaller of its two squares."""
+    if matrices.shape[1] <= matrices.shape[2]:
+        return np.linalg.eigh(matrices @ matrices.mT)[1].mT[:, ::-1] @ matrices
+    squares, directions = np.linalg.eigh(matrices.mT @ matrices)
+    return (directions * np.sqrt(squares.clip(0))[:, None]).mT[:, ::-1]
+
+
 def _fewest(errors: Array, totals: Array) -> Array:
     """Several owners' relative errors on the same data sets, (owners, data sets, bins), as few as the counts can tell
     apart. Where the data sets have one mixture of signal and backgrounds, that is one: their sum in quadrature.
     """
+    if len(errors) == 1:
+        return errors
     root = np.sqrt(totals)
-    _, sizes, directions = np.linalg.svd((errors * root).transpose(2, 0, 1), full_matrices=False)
-    count = max(1, int((np.average(sizes**2, axis=0, weights=totals.sum(axis=0)) > _NEGLIGIBLE).sum()))
-    minor = (sizes[:, 1:count, None] * directions[:, 1:count]).transpose(1, 2, 0) / root
+    components = _principal((errors * root).transpose(2, 0, 1))
+    variances = np.average(np.vecdot(components, components), axis=0, weights=totals.sum(axis=0))
+    minor = components[:, 1 : max(1, int((variances > _NEGLIGIBLE).sum()))].transpose(1, 2, 0) / root
     minor *= np.where(minor[:, :1] < 0, -1, 1)  # the same draws on any machine
     return np.vstack([np.sqrt(((errors**2).sum(axis=0) - (minor**2).sum(axis=0)).clip(0))[None], minor])
 
 
-def _shared_pulls(
-    owners: Sequence[dict[int, Array]], edges_mev: Sequence[Array], totals: Sequence[Array]
-) -> Iterator[tuple[Any, Array]]:
-    """For owners of errors on the same data sets: sparse (bins, cells) from one pull in each cell to relative changes,
-    each with the cells' energies.
+def _shared_pulls(owners: Owners, edges_mev: Sequence[Array], totals: Sequence[Array]) -> Iterator[tuple[Any, Array]]:
+    """Sparse (bins, cells) from one pull in each cell to relative changes, each with the cells' energies.
 
     Cells lie between all the edges of those data sets. A bin's variance is spread over its cells by their widths, so
     it is the same whatever bins the others have.
     """
-    from scipy.sparse import csr_array  # only several data sets pay for the import
+    from scipy.sparse import csr_array  # only unlike bins pay for the import
 
     members = list(owners[0])
     cell_edges = np.unique(np.concatenate([edges_mev[i] for i in members]).round(9))
@@ -102,8 +113,45 @@ def _shared_pulls(
         errors[:, n, cells] = np.array([own[i][bins] for own in owners]) * np.sqrt(share)
         counts[n, cells], rows[n, cells] = totals[i][bins], first_rows[i] + bins
     held = np.nonzero(rows >= 0)
-    for own in _fewest(errors, counts) if len(owners) > 1 else errors:
+    for own in _fewest(errors, counts):
         yield csr_array((own[held], (rows[held], held[1])), shape=(first_rows[-1], len(centres))), centres
+
+
+def _overlapping(groups: Sequence[Owners], edges_mev: Sequence[Array], totals: Sequence[Array]) -> Overlapping:
+    from scipy.sparse import hstack
+
+    shared = [each for owners in groups for each in _shared_pulls(owners, edges_mev, totals)]
+    matrices, centres = zip(*shared, strict=True)
+    return Overlapping(hstack(matrices, format="csr")[:, np.argsort(np.concatenate(centres), kind="stable")])
+
+
+def _families(groups: Sequence[Owners]) -> list[set[int]]:
+    """The data sets that shared errors link, directly or through others."""
+    families: list[set[int]] = []
+    for members in (set(owners[0]) for owners in groups):
+        linked = [family for family in families if family & members]
+        families = [*(family for family in families if family not in linked), members.union(*linked)]
+    return families
+
+
+def _aligned(groups: Sequence[Owners], edges_mev: Sequence[Array], totals: Sequence[Array]) -> Aligned | None:
+    """None if unlike bins share an error, or a cell has many pulls."""
+    ends = np.cumsum([len(own) for own in totals]).tolist()
+    bins = [slice(end - len(own), end) for end, own in zip(ends, totals, strict=True)]
+    errors, runs, cells, most = np.zeros((_MOST_ALIGNED, ends[-1])), list[tuple[slice, slice]](), slice(0), 0
+    for family in _families(groups):
+        if len({edges_mev[i].round(9).tobytes() for i in family}) > 1:
+            return None
+        cells, pulls = slice(cells.stop, cells.stop + len(totals[min(family)])), slice(0)
+        runs += [(bins[i], cells) for i in sorted(family)]
+        for owners in (owners for owners in groups if family >= owners[0].keys()):
+            found = _fewest(np.array([list(own.values()) for own in owners]), np.array([totals[i] for i in owners[0]]))
+            pulls = slice(pulls.stop, pulls.stop + len(found))
+            if (most := max(most, pulls.stop)) > _MOST_ALIGNED:
+                return None
+            for n, i in enumerate(owners[0]):
+                errors[pulls, bins[i]] = found[:, n]
+    return Aligned(errors[:most], runs)
 
 
 def bin_errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Array]) -> BinErrors:
@@ -120,11 +168,6 @@ def bin_errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[A
         alike[tuple(own)].append(own)
     variances = [sum((own[i] ** 2 for own in alike.pop((i,), ())), 0 * total) for i, total in enumerate(totals)]
     private = np.sqrt(np.hstack(variances))
-    if not alike:
+    if not (groups := list(alike.values())):
         return BinErrors(private)
-    from scipy.sparse import hstack
-
-    shared = [each for group in alike.values() for each in _shared_pulls(group, edges, totals)]
-    matrices, centres = zip(*shared, strict=True)
-    by_energy = np.argsort(np.concatenate(centres), kind="stable")
-    return BinErrors(private, hstack(matrices, format="csr")[:, by_energy])
+    return BinErrors(private, _aligned(groups, edges, totals) or _overlapping(groups, edges, totals))

@@ -1,7 +1,7 @@
 """One detector over one span of time: flux × cross section × survival × response × exposure, plus backgrounds."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,22 @@ from nuforecast.model.nuisances import Modes, Registry, Systematic
 from nuforecast.model.once import Once
 from nuforecast.model.response.fitted import FittedResponse
 from nuforecast.model.source import emission
-from nuforecast.model.source.distant import PILOT_MEV, Averaging, SolarWave, averaging
+from nuforecast.model.source.distant import PILOT_MEV, Averaging, averaging
 from nuforecast.model.source.free_spectrum import Spline
 from nuforecast.model.source.layout import layout_of
-from nuforecast.model.survival.choice import resolved_grid, survival_at
+from nuforecast.model.survival.grid import resolved_grid
 from nuforecast.model.survival.oscillator import Oscillator, Ranges
-from nuforecast.model.survival.pooled import Pooled, pooling
-from nuforecast.model.survival.protocol import Survival
+from nuforecast.model.survival.ways import Survivals
 from nuforecast.model.tangents import DataSetPrediction, Tangent
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.exposure import exposure_s_per_cm2
-from nuforecast.physics.flux import MAX_ENERGY_MEV
 from nuforecast.physics.operators.composed import Weighted
-from nuforecast.physics.oscillation import PHASE_PER_UNIT, POTENTIAL_PER_UNIT
+from nuforecast.physics.oscillation import PHASE_PER_UNIT
 
 _LARGEST_LOG_FACTOR = 30  # keeps a minimiser's wild step finite
 _LEAST_COUNTS = 1e-6  # in a bin, when a mode's effect is judged
+_KEPT_CELLS = 200_000  # of a sweep
 _SAME_SITE = 0.9  # cores at least this share as far away wiggle together
 
 
@@ -61,7 +60,11 @@ class DataSet:
         self.energy_mev, self.weight_mev = resolved_grid(span, oscillator, ranges, layout.baseline_km, self.averaged)
         interaction = cross_section.interaction(self.energy_mev)
         per_fission, systematics = emission.emission(layout, self.energy_mev)
-        self.events, distant = self._unoscillated(per_fission * (interaction.total_cm2 * self.weight_mev), ranges)
+        exposure = exposure_s_per_cm2(self.detector.target_protons, span.live_days, layout.baseline_km)
+        weights = emission.fission_rates(layout) * (self.detector.efficiency * exposure)[:, None]
+        spectra = per_fission * (interaction.total_cm2 * self.weight_mev)
+        events = emission.Events(weights, spectra, layout.baseline_km, self.energy_mev)
+        self.events = events.with_one_row_for(self.averaged.is_distant)
 
         # The order of registration decides which random numbers each nuisance gets in a toy.
         self._log_modes = registry.modes(systematics, len(self.energy_mev))
@@ -86,42 +89,24 @@ class DataSet:
             for title, counts in self.backgrounds.items()
         }
         self._background_modes = sum(self._each_background_modes.values(), Modes.none(bins))
-        self._survival_at = partial(
-            survival_at, oscillator, self.energy_mev, for_each_core=bool(self._core_modes), distant=distant
-        )
-        self._survival = self._survival_at(self.near.baseline_km)
-        self._fastest_ev2 = None if oscillator.plug_in else ranges.dm2_32_ev2[1] + ranges.dm2_21_ev2[1]
+        errors = np.linalg.norm(self._core_modes.basis, axis=0)
+        self.survivals = Survivals(oscillator, ranges, events, self.averaged, errors)
         self._oscillation_index = np.arange(len(oscillator.names))
         self._signal_modes = Modes.none(bins)
         self.private_errors: Array | None = None  # of the signal, from its covariance
+        # With every pull at zero, what a model adds later changes nothing. So copies share these.
+        self._asimov, self._nominal_sweep = Once(), dict[object, Array]()
 
-    def _unoscillated(self, per_fission: Array, ranges: Ranges) -> tuple[Array, SolarWave | None]:
-        """Events (rows, energies) from each near core, and then from all the distant ones; and the latter's wave."""
-        layout, far = self.layout, self.averaged.is_distant
-        exposure = exposure_s_per_cm2(self.detector.target_protons, self.span.live_days, layout.baseline_km)
-        weights = emission.fission_rates(layout) * (self.detector.efficiency * exposure)[:, None]
-        if not far.any():
-            return weights @ per_fission, None
-        low, high = ranges.dm2_21_ev2
-        matter_ev2 = POTENTIAL_PER_UNIT * self.span.whole.oscillation.matter_density_g_cm3 * MAX_ENERGY_MEV
-        covered, top_rad = (0.9 * low, 1.1 * high + 2 * matter_ev2), self.averaged.top_phase_rad
-        wave = SolarWave(weights[far], per_fission, layout.baseline_km[far], self.energy_mev, covered, top_rad)
-        return np.vstack([weights[~far], weights[far].sum(axis=0)]) @ per_fission, wave
-
-    @cached_property
-    def _fast_survival(self) -> Survival:
-        """With the cores pooled, unless a plug-in leaves it unknown how fast the probability changes between them."""
-        errors = np.linalg.norm(self._core_modes.basis, axis=0)
-        baseline_km, fastest_ev2 = self.near.baseline_km, self._fastest_ev2
-        if not (fastest_ev2 and (pooled := pooling(baseline_km, self.energy_mev, self.events, errors, fastest_ev2))):
-            return self._survival
-        stand_ins_km, shares = pooled
-        return Pooled(self._survival_at(stand_ins_km), shares)
+    def copied(self, span: Span, registry: Registry) -> "DataSet":
+        """For another model, in which `span` has the same inputs and `registry` gives it the same parameters."""
+        own = copy(self)
+        own.span, own.registry, own.spline = span, registry.renewing(span.renewed), copy(self.spline)
+        return own
 
     def _nominal_counts(self, oscillator: Oscillator) -> tuple[Array, Array, Array]:
         """The mean of both orderings: the events at each energy, the signal in each bin, and its error of counting."""
         spectra = [
-            self._survival.apply(
+            self.survivals.exact.apply(
                 np.array([oscillator.nominal(ordering)]), ordering, self.events[None], False, Once()
             ).spectrum
             for ordering in Ordering
@@ -166,8 +151,10 @@ class DataSet:
         return signal * factor, factor if slope is None else slope * factor
 
     def _source(self, values: Array) -> tuple[Array, Array, list[Tangent]]:
-        """Each core's events (rows, cores, energies), and the factor on their sum (rows, energies), with tangents."""
-        events = (1 + self._core_modes.at(values))[:, :, None] * self.events.astype(values.dtype, copy=False)
+        """The events (rows or 1, cores, energies), and the factor on their sum (rows, energies), with its tangents."""
+        events = self.events.astype(values.dtype, copy=False)[None]
+        if self._core_modes:
+            events = (1 + self._core_modes.at(values))[:, :, None] * events
         logarithm = self._log_modes.at(values)
         if not (spline := self.spline):
             factor = np.exp(np.minimum(logarithm, _LARGEST_LOG_FACTOR))
@@ -193,7 +180,9 @@ class DataSet:
     ) -> DataSetPrediction:
         cast = values.astype(dtype, copy=False)
         events, factor, of_factor = self._source(cast)
-        survival = self._fast_survival if accuracy is Accuracy.FAST else self._survival
+        survival = self.survivals.exact
+        if accuracy is Accuracy.FAST:
+            survival = self.survivals.fastest if dtype == np.float32 else self.survivals.pooled
         oscillated = survival.apply(values, ordering, events, derivatives, once)
         spectrum = factor * oscillated.spectrum
         smearing, tangents = self.response.at(cast, accuracy, once, spectrum if derivatives else None)
@@ -214,13 +203,25 @@ class DataSet:
             self._signal_modes,
         )
 
+    def asimov(self, values: Array, ordering: Ordering, once: Once) -> DataSetPrediction:
+        """`values` are the nominal ones."""
+        return self._asimov(ordering, lambda: self.predict(values[None], ordering, Accuracy.EXACT, float, False, once))
+
     def sweep(self, values: Array, ordering: Ordering, nodes_ev2: Array, dtype: Any) -> Array:
         """Counts (nodes, bins) at even steps of |Δm²32|, with all else at `values` (parameters,)."""
+        mixing, pulls = np.split(values, [len(self._oscillation_index)])
+        key = ordering, dtype, mixing.tobytes(), nodes_ev2.tobytes()
+        if not pulls.any() and (known := self._nominal_sweep.get(key)) is not None:
+            return known
         (events,), (factor,), _ = self._source(values[None])
-        steady, wiggles = self._fast_survival.sweep(values, ordering, events * factor, nodes_ev2, dtype)
+        steady, wiggles = self.survivals.pooled.sweep(values, ordering, events * factor, nodes_ev2, dtype)
         smearing, _ = self.response.at(values[None], Accuracy.EXACT, Once())
         signal, _ = self._signal(values[None], smearing.push(wiggles[None])[0] + smearing.push(steady[None, None])[0])
-        return signal + (self._background + self._background_modes.at(values[None]))
+        counts = signal + (self._background + self._background_modes.at(values[None]))
+        if not pulls.any() and counts.size <= _KEPT_CELLS:
+            self._nominal_sweep.clear()
+            self._nominal_sweep[key] = counts
+        return counts
 
     def backgrounds_at(self, values: Array) -> dict[str, Array]:
         """Each background, scaled by its pull in one row of parameters."""

@@ -19,6 +19,7 @@ from nuforecast.model.covariance import BINS_GROUP, bin_covariance, fitted_sourc
 from nuforecast.model.data_set import DataSet
 from nuforecast.model.nuisances import Registry
 from nuforecast.model.once import Once
+from nuforecast.model.reuse import built
 from nuforecast.model.source.free_spectrum import unresolved
 from nuforecast.model.survival.oscillator import SEARCHED, Oscillator, Ranges
 from nuforecast.model.tangents import Prediction
@@ -70,7 +71,7 @@ class Experiment:
     def _data_sets(self, registry: Registry) -> Iterator[DataSet]:
         cells = 0
         for span in spans(self.config):
-            data_set = DataSet(span, self.oscillator, self.ranges, registry)
+            data_set = built(span, self.oscillator, self.ranges, registry)
             if (cells := cells + data_set.events.size) > limits.SOURCE_CELLS:
                 raise InputError(
                     f"the cores times the energies that they need come to {cells:,} by the data set {span.name}; "
@@ -138,7 +139,9 @@ class Experiment:
         return Prediction([parts[each] for each in self.data_sets], self.bins, len(self.parameters))
 
     def asimov(self, ordering: Ordering) -> Prediction:
-        return self.predict(self.nominal(ordering)[None], ordering)
+        values, once = self.nominal(ordering), Once()
+        parts = [each.asimov(values, ordering, once) for each in self.data_sets]
+        return Prediction(parts, self.bins, len(self.parameters))
 
     def observe(self, values: Array, ordering: Ordering) -> Array:
         return self.oscillator.observe(values, ordering)

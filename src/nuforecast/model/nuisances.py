@@ -49,7 +49,7 @@ class Modes:
         rows: dict[int, Array] = {}
         for i, row in zip(index, basis, strict=True):
             rows[i] = rows[i] + row if i in rows else row
-        return cls(np.array(list(rows), dtype=int), np.reshape(list(rows.values()), (len(rows), size)))
+        return cls(np.array(list(rows), dtype=int), np.array(list(rows.values())).reshape(len(rows), size))
 
     def times(self, factor: float) -> "Modes":
         return Modes(self.index, factor * self.basis)
@@ -61,7 +61,7 @@ class Modes:
         return len(self.index) > 0
 
     def at(self, values: Array) -> Array:
-        return values.take(self.index, axis=1) @ self.basis.astype(values.dtype, copy=False)
+        return np.dot(values.take(self.index, axis=1), self.basis.astype(values.dtype, copy=False))
 
 
 class Registry:
@@ -86,8 +86,8 @@ class Registry:
             raise InputError(f"the fit has too many parameters; allowed: at most {limits.PARAMETERS:,}")
         if position == len(self.parameters):
             self.parameters.append(parameter)
+        if (known := self.parameters[position]) == parameter:
             return position
-        known = self.parameters[position]
         if known.constrained != parameter.constrained:
             raise InputError(f"{parameter.name} is free in one of its detectors and constrained in another")
         self.parameters[position] = replace(
@@ -97,6 +97,11 @@ class Registry:
             step=min(known.step, parameter.step),
         )
         return position
+
+    def take_over(self, parameters: Iterable[FitParameter]) -> None:
+        """Those that another registry came to, from the ones that this has."""
+        self.parameters[:] = parameters
+        self._positions |= {parameter.name: i for i, parameter in enumerate(self.parameters)}
 
     def modes(self, systematics: Iterable[Systematic], size: int) -> Modes:
         """Register those that are switched on."""

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Once:
-    """It lives for one set of parameters, so a key need only say what else the work depends on."""
+    """It lives while most inputs stay the same, so a key need only say what else the work depends on."""
 
     def __init__(self) -> None:
         self._done: dict[Hashable, Any] = {}

@@ -1,7 +1,6 @@
 """Energy resolution: how Gaussians of given means and variances fill the bins. See docs/numerics.md."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from threading import Lock
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -10,13 +9,14 @@ import numpy as np
 from scipy.special import ndtr
 
 from nuforecast.arrays import Array, Indices, Real
+from nuforecast.kept import kept
 
 # A perfect detector would need an infinite grid. This width lowers Δχ² by under 0.1%.
 MIN_WIDTH_MEV = 5e-4
 REACH_SIGMA = 8.0
 _BLOCK_BINS = 64
 _DENSE_CELLS = 2_000_000
-_KEPT_KERNELS = 8
+_KEPT_KERNELS = 12
 _KEPT_BYTES = 250_000_000  # of all kernels' matrices
 
 
@@ -155,14 +155,10 @@ class Kernel:
         return pulled
 
 
-@lru_cache(maxsize=_KEPT_KERNELS)
-def _kernel_of(*inputs: bytes) -> Kernel:
-    return Kernel(*map(np.frombuffer, inputs))
-
-
+@kept(_KEPT_KERNELS)
 def shared_kernel(edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> Kernel:
     """The latest few are kept with their matrices, since most changes of a design leave some response as it was."""
-    return _kernel_of(*(np.asarray(each, float).tobytes() for each in (edges_mev, mean_mev, variance_mev2)))
+    return Kernel(edges_mev, mean_mev, variance_mev2)
 
 
 class Grouped:

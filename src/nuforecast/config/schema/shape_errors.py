@@ -38,6 +38,6 @@ class BinToBin(Section):
         return self
 
     def in_bins(self, visible_edges_mev: Array) -> Array:
-        centres = (visible_edges_mev[1:] + visible_edges_mev[:-1]) / 2
-        error = np.interp(centres, self.energy_mev or [0.0], np.atleast_1d(self.error))
-        return error * np.sqrt(self.width_mev / np.diff(visible_edges_mev))
+        low, high = visible_edges_mev[:-1], visible_edges_mev[1:]
+        error = np.interp((low + high) / 2, self.energy_mev, self.error) if self.energy_mev else self.error
+        return error * np.sqrt(self.width_mev / (high - low))

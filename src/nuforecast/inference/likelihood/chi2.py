@@ -89,15 +89,16 @@ class Likelihood:
             return np.ones(1), np.zeros((max(len(expected), len(data)), 0))
         return self.bin_errors.profiled(self.statistic, data.counts, expected, data.bin_shifts)
 
-    def counts_chi2(self, expected: Array, data: Data) -> tuple[Array, Array]:
+    def counts_chi2(self, expected: Array, data: Data, accuracy: Accuracy = Accuracy.EXACT) -> tuple[Array, Array]:
         """The χ² of the counts, (rows,), and its derivatives in the expectations, (rows, bins)."""
         mu = np.maximum(expected, MIN_EXPECTED)
         factor, pulls = self.bin_factors(mu, data)
         mu = np.maximum(mu * factor, MIN_EXPECTED) if self.bin_errors else mu
-        chi2 = self.statistic.chi2(data.counts, mu).sum(axis=1) + np.vecdot(pulls, pulls)
+        dtype = self.model.fast_dtype if accuracy is Accuracy.FAST else float
+        chi2 = self.statistic.chi2(data.counts, mu, dtype).sum(axis=1) + np.vecdot(pulls, pulls)
         return chi2, self.statistic.slope(data.counts, mu) * (factor * (expected > MIN_EXPECTED))
 
-    def _penalties(self, values: Array, data: Data, ordering: Ordering) -> tuple[Array, Array]:
+    def penalties(self, values: Array, data: Data, ordering: Ordering) -> tuple[Array, Array]:
         """The constraints' χ², (rows,), and its derivatives in their residuals, (rows, constraints)."""
         residuals = self.residuals(values, ordering) - data.shifts
         pulls = residuals[:, : len(self.priors)]
@@ -109,9 +110,10 @@ class Likelihood:
 
     def chi2(self, values: Array, data: Data, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT) -> Array:
         """For each row of parameters, on the same row of data. No derivative is involved."""
-        chi2, _ = self._penalties(values, data, ordering)
+        chi2, _ = self.penalties(values, data, ordering)
         for rows in batches(len(values), self.model.batch_rows):
-            chi2[rows] += self.counts_chi2(self.model.predict(values[rows], ordering, accuracy).counts, data[rows])[0]
+            expected = self.model.predict(values[rows], ordering, accuracy).counts
+            chi2[rows] += self.counts_chi2(expected, data[rows], accuracy)[0]
         return chi2
 
     def evaluate(
@@ -123,11 +125,11 @@ class Likelihood:
         adjusted: Callable[[slice, Array], Array] | None = None,
     ) -> tuple[Array, Array]:
         """χ² and its gradient. `adjusted` may first change a batch's derivatives in the counts and the residuals."""
-        chi2, per_residual = self._penalties(values, data, ordering)
+        chi2, per_residual = self.penalties(values, data, ordering)
         gradient = np.zeros(values.shape)
         for rows in batches(len(values), self.model.batch_rows):
             prediction = self.model.predict(values[rows], ordering, accuracy, derivatives=True)
-            of_counts, per_count = self.counts_chi2(prediction.counts, data[rows])
+            of_counts, per_count = self.counts_chi2(prediction.counts, data[rows], accuracy)
             if adjusted:
                 both = adjusted(rows, np.hstack([per_count, per_residual[rows]]))
                 per_count, per_residual[rows] = np.hsplit(both, [per_count.shape[1]])
@@ -147,10 +149,12 @@ class Likelihood:
     def weigh(self, changes: Array, expected: Array, variance: Array | None = None) -> Array:
         """The inverse covariance of counts about `expected`, along the last axis of `changes`.
 
-        `variance` is that of counting alone; by default, Poisson's.
+        `variance` is that of counting alone; by default, Poisson's. The result has the precision of `changes`.
         """
         variance = self.variance(expected if variance is None else variance)
-        return self.bin_errors.weigh(changes, expected, variance) if self.bin_errors else changes / variance
+        if self.bin_errors:
+            return self.bin_errors.weigh(changes, expected, variance)
+        return changes * (1 / variance).astype(changes.dtype, copy=False)
 
     def information(self, values: Array, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT) -> Array:
         """The Fisher matrix (rows, parameters, parameters): half the Hessian of χ², as expected at `values`."""

@@ -5,13 +5,13 @@ There is no pivoting: the matrices must be definite, or quasi-definite.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, tril
 
 from nuforecast.arrays import Array, Indices
+from nuforecast.kept import kept
 
 
 def _adding(targets: Indices) -> tuple[Indices, Any]:
@@ -83,12 +83,7 @@ class Elimination:
         return x
 
 
-@lru_cache(maxsize=2)
-def _planned(entries: bytes, size: int) -> Elimination:
-    rows, columns = np.frombuffer(entries, int).reshape(2, -1)
-    return Elimination(rows, columns, size)
-
-
+@kept(2)
 def elimination(rows: Indices, columns: Indices, size: int) -> Elimination:
     """The latest plans are kept, since a scan's points have one pattern."""
-    return _planned(np.array([rows, columns], int).tobytes(), size)
+    return Elimination(rows, columns, size)

@@ -21,7 +21,7 @@ Factors = list[tuple[Callable[[Array], Array], Callable[[Array], Array]]]
 
 @dataclass(frozen=True)
 class Statistic:
-    chi2: Callable[[Array, Array], Array]
+    chi2: Callable[..., Array]  # of n and μ; and of the least precision that is wanted, by default double
     slope: Callable[[Array, Array], Array]  # in μ
     curvature: Callable[[Array, Array], Array]
     # Up to a function of n alone, χ² = Σ f(n) g(μ) + `linear` μ: all toys at all nodes are one matrix product.
@@ -41,8 +41,14 @@ def _filled(n: Array) -> Array:
     return (n > MIN_EXPECTED).astype(float)
 
 
+def _poisson_chi2(n: Array, mu: Array, dtype: Any = float) -> Array:
+    """2μ (r ln r − r + 1) with r = n / μ. Rounding r only changes n by as much, so it is good in single precision."""
+    ratio = (n / mu).astype(dtype, copy=False) + 1e-30
+    return mu * (2 * (ratio * np.log(ratio) - (ratio - 1)))
+
+
 POISSON = Statistic(
-    chi2=lambda n, mu: 2 * (mu - n + n * np.log(np.maximum(n, 1e-200) / mu)),
+    chi2=_poisson_chi2,
     slope=lambda n, mu: 2 - 2 * n / mu,
     curvature=lambda n, mu: 2 * n / mu**2,
     factors=[(lambda n: n, lambda mu: -2 * np.log(mu))],
@@ -55,7 +61,7 @@ def _mixture(pearson: float, empty: float) -> Statistic:
     neyman = 1 - pearson
     filled = pearson - 2 * neyman  # the coefficient of μ where n > 0
     return Statistic(
-        chi2=lambda n, mu: np.where(
+        chi2=lambda n, mu, _=float: np.where(
             n > MIN_EXPECTED, (n - mu) ** 2 * (pearson / mu + neyman * _inverse(n)), empty * mu
         ),
         slope=lambda n, mu: np.where(

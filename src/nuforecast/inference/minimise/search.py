@@ -78,8 +78,8 @@ def _polished(likelihood: Likelihood, ordering: Ordering, data: Data, minima: Mi
     return Minima.of(minima_of(exact), minima[close:])
 
 
-def find_minima(surface: Surface, data: Data, margin: float = WIDE_MARGIN) -> Minima:
-    """The distinct minima for one outcome, best first."""
+def find_minima(surface: Surface, data: Data, margin: float = WIDE_MARGIN, polish: bool = True) -> Minima:
+    """The distinct minima for one outcome, best first. Without `polish` the best is only as accurate as the rest."""
     likelihood, ordering = surface.likelihood, surface.ordering
 
     def with_fits_from(starts: Array) -> Minima:
@@ -98,7 +98,8 @@ def find_minima(surface: Surface, data: Data, margin: float = WIDE_MARGIN) -> Mi
         minima = distinct(likelihood, with_fits_from(starts))
         if len(minima) > 1 and minima.chi2[1] < minima.chi2[0] + _RIVAL:  # a deeper dip can lie between the two
             minima = with_fits_from(np.linspace(minima.values[0], minima.values[1], 5)[1:-1])
-    return _polished(likelihood, ordering, data, distinct(likelihood, minima), information)
+    minima = distinct(likelihood, minima)
+    return _polished(likelihood, ordering, data, minima, information) if polish else minima
 
 
 def surface_at(likelihood: Likelihood, ordering: Ordering, values: Array, each_node: bool = False) -> Surface:

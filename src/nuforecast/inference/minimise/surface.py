@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,9 @@ def local_minima(curves: Array) -> tuple[Indices, Indices]:
     return np.divmod(np.flatnonzero(is_minimum), curves.shape[1])
 
 
-def at_nodes(likelihood: Likelihood, ordering: Ordering, anchor: Array, reference: Array) -> tuple[Array, Array]:
+def at_nodes(
+    likelihood: Likelihood, ordering: Ordering, anchor: Array, reference: Array, dtype: Any = float
+) -> tuple[Array, Array]:
     """`anchor` moved to each node, (nodes, parameters); and there the counts minus `reference`, then the residuals."""
     model = likelihood.model
     if model.searched is None:
@@ -55,7 +58,7 @@ def at_nodes(likelihood: Likelihood, ordering: Ordering, anchor: Array, referenc
         points = np.tile(anchor, (len(model.nodes), 1))
         points[:, model.searched] = model.nodes
         counts = model.sweep(anchor, ordering)
-    return points, np.hstack([counts - reference, likelihood.residuals(points, ordering)])
+    return points, np.hstack([counts - reference, likelihood.residuals(points, ordering)], dtype=dtype)
 
 
 def constant_phase_directions(likelihood: Likelihood, from_counts: Array, compensated: Mask | bool = True) -> Array:
@@ -108,19 +111,20 @@ class Surface:
         self, likelihood: Likelihood, ordering: Ordering, anchor: Array, reference: Array, each_node: bool = False
     ) -> None:
         self.likelihood, self.ordering, self._reference = likelihood, ordering, reference
-        self.points, self._misfit = at_nodes(likelihood, ordering, anchor, reference)
+        self.points, self._misfit = at_nodes(likelihood, ordering, anchor, reference, likelihood.model.fast_dtype)
         of_counts, self._residuals = np.hsplit(self._misfit, [len(reference)])
         self._weights = likelihood.widths(ordering) ** -2
-        weighted = np.hstack([likelihood.weigh(of_counts, reference), self._residuals * self._weights])
-        self._constant = np.vecdot(self._misfit, weighted)
+        parts = [likelihood.weigh(of_counts, reference), self._residuals * self._weights]
+        weighted = np.hstack(parts, dtype=self._misfit.dtype)
+        self._constant = np.vecdot(self._misfit, weighted).astype(float)
 
         self._chart_cells = len(anchor) * (self._misfit.shape[1] + 4 * len(anchor))
         self._has_charts = each_node and suits_charts(likelihood, len(reference))
         each_node = each_node and len(self.points) * self._chart_cells <= _MAX_CELLS
         at = self._at = self.points if each_node else self.points[[self._constant.argmin()]]
-        parts = [self._linearise(at[rows]) for rows in batches(len(at), likelihood.model.jacobian_rows)]
-        self.information, self.axes, responses = (np.concatenate(part) for part in zip(*parts, strict=True))
-        self._offsets = (responses @ weighted[..., None].astype(responses.dtype))[..., 0]
+        linear = [self._linearise(at[rows]) for rows in batches(len(at), likelihood.model.jacobian_rows)]
+        self.information, self.axes, responses = (np.concatenate(part) for part in zip(*linear, strict=True))
+        self._offsets = (weighted.reshape(len(at), -1, weighted.shape[1]) @ responses.mT).reshape(len(weighted), -1)
         errors = np.concatenate([np.sqrt(likelihood.variance(reference)), likelihood.widths(ordering)])
         self._patterns, self._amounts = _few_patterns(responses, errors)
         # Where the wiggles are out of phase, a linear fit turns them over, however well their height is known.
@@ -161,15 +165,15 @@ class Surface:
     def unbounded(self, data: Data) -> tuple[Array, Array]:
         """χ² (rows, nodes), and the fit's move against each axis, (rows, nodes, axes), with no regard for bounds."""
         likelihood = self.likelihood
-        chi2, per_count = likelihood.counts_chi2(self._reference[None], data)
+        chi2, per_count = likelihood.counts_chi2(self._reference[None], data, Accuracy.FAST)
         pulled = data.shifts * self._weights
-        per_outcome = np.hstack([per_count, -2 * pulled])
+        per_outcome = np.hstack([per_count, -2 * pulled], dtype=self._misfit.dtype)
         curves = (chi2 + np.vecdot(pulled, data.shifts))[:, None] + self._constant + per_outcome @ self._misfit.T
         for i, external in enumerate(likelihood.externals[self.ordering], len(likelihood.priors)):
             if not external.is_parabola:
                 residual = self._residuals[:, i] - data.shifts[:, i, None]
                 curves += external.penalty(residual)[0] - residual**2 * self._weights[i]
-        on_patterns = (per_outcome / 2).astype(self._patterns.dtype) @ self._patterns.T
+        on_patterns = per_outcome / 2 @ self._patterns.T
         axes = self.axes.shape[1]
         forces = on_patterns.reshape(len(data) * axes, len(self._amounts)) @ self._amounts
         # The nodes stay innermost in memory, since NumPy is slow along a few axes.
@@ -191,8 +195,10 @@ class Surface:
     def values(self, forces: Array, nodes: Indices) -> Array:
         """Where the linear fit leads from `nodes` (n,) under `forces` (n, axes)."""
         values = self.points[nodes]
+        if len(self.axes) == 1:
+            return values - forces @ self.axes[0]
         for rows in batches(len(nodes), rows_within(self.axes[0].size)):
-            values[rows] -= (forces[rows, None] @ self.axes[nodes[rows] % len(self.axes)])[:, 0]
+            values[rows] -= (forces[rows, None] @ self.axes[nodes[rows]])[:, 0]
         return values
 
     def candidates(self, data: Data, spread: float) -> Candidates:

@@ -28,7 +28,7 @@ class Noise:
         errors, variance, shared = self.likelihood.bin_errors, self._variance, []
         if errors:
             variance = variance + (errors.private * self.reference) ** 2
-            shared = [] if errors.shared is None else [(of_counts * self.reference) @ errors.shared]
+            shared = [] if errors.shared is None else [errors.shared.gather(of_counts * self.reference)]
         return np.hstack(
             [of_counts * np.sqrt(variance), *shared, of_constraints * self.widths * self.likelihood.fluctuating()]
         )

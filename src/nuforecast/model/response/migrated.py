@@ -10,6 +10,7 @@ from nuforecast.arrays import Array
 from nuforecast.config.schema.detectors import Detector
 from nuforecast.config.schema.matrices.migration import Migration
 from nuforecast.config.schema.matrices.packed import KEPT_MATRICES
+from nuforecast.kept import kept
 from nuforecast.model.response.visible import distance_in_widths, squared_terms
 from nuforecast.physics.cross_section import Interaction
 from nuforecast.physics.operators.composed import Transfer
@@ -40,13 +41,13 @@ def _thinned(matrix: Migration, terms: tuple[float, ...]) -> "Landing":
     return thinned(dense, np.sqrt(resolution_variance_mev2(dense.centre_mev.clip(0), *terms)))
 
 
-@lru_cache(maxsize=_KEPT_TRANSFERS)
-def _transfer(matrix: Migration, terms: tuple[float, ...], deposit: bytes, variance: bytes) -> Array:
+@kept(_KEPT_TRANSFERS)
+def _transfer(matrix: Migration, terms: tuple[float, ...], deposit_mev: Array, variance_mev2: Array) -> Array:
     """(energies, points). Most scans change none of this, and so compute it once."""
     from nuforecast.physics.operators.migration import true_bin_shares
 
     landed = _thinned(matrix, terms)
-    return true_bin_shares(np.frombuffer(deposit), np.frombuffer(variance), landed.true_edges_mev) @ landed.weights
+    return true_bin_shares(deposit_mev, variance_mev2, landed.true_edges_mev) @ landed.weights
 
 
 def migrated(
@@ -57,6 +58,6 @@ def migrated(
     landed = _thinned(matrix, terms)
     points = Interaction(np.ones_like(landed.centre_mev), landed.centre_mev, landed.width_mev**2)
     distance = distance_in_widths(detector, points, edges_mev[0] / _FARTHEST_SCALE, edges_mev[-1] * _FARTHEST_SCALE)
-    kept = distance <= max(REACH_SIGMA, np.sort(distance)[1])
-    whole = _transfer(matrix, terms, interaction.deposit_mev.tobytes(), interaction.deposit_variance_mev2.tobytes())
-    return Transfer(whole[:, kept]), Interaction(*(column[kept] for column in astuple(points)))
+    near = distance <= max(REACH_SIGMA, np.sort(distance)[1])
+    whole = _transfer(matrix, terms, interaction.deposit_mev, interaction.deposit_variance_mev2)
+    return Transfer(whole[:, near]), Interaction(*(column[near] for column in astuple(points)))

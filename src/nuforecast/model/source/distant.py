@@ -14,10 +14,8 @@ from nuforecast.physics.oscillation import PHASE_PER_UNIT
 
 TOLERANCE = 3e-6  # of the signal, as an rms over its events: what each of the two kinds of averaging may change
 PILOT_MEV = np.linspace(1.9, 10, 28)
-FAST_HEIGHT, _SOLAR_HEIGHT = 0.12, 0.5  # the most that each wave can be, for any allowed mixing
-_TAPER = 1.25  # a solar wave fades out between the phase at which it is negligible, and so many times that
-_TABLE_STEP_RAD = 0.6
-_RANK_TOLERANCE = 1e-5
+FAST_HEIGHT, SOLAR_HEIGHT = 0.12, 0.5  # the most that each wave can be, for any allowed mixing
+TAPER = 1.25  # a solar wave fades out between the phase at which it is negligible, and so many times that
 
 
 @dataclass(frozen=True)
@@ -52,53 +50,6 @@ def averaging(layout: Layout, detector: Detector, interaction: Interaction, leas
     if not (count := int((errors < TOLERANCE).sum())):
         return Averaging(is_distant)
     is_distant[order[:count]] = True
-    height = _SOLAR_HEIGHT * flux[is_distant].sum()
-    top_rad = _TAPER * np.sqrt(2 * np.log(max(height / TOLERANCE, 1))) / width.min()
+    height = SOLAR_HEIGHT * flux[is_distant].sum()
+    top_rad = TAPER * np.sqrt(2 * np.log(max(height / TOLERANCE, 1))) / width.min()
     return Averaging(is_distant, float(top_rad), float(errors[count - 1] + min(height, TOLERANCE)))
-
-
-class SolarWave:
-    """The mean of cos(Δm² L / 2E) over the distant cores' events, at each energy, for any Δm² of that energy.
-
-    Each core's events are Σₖ w[core, k] s[k, E], over a few fuels k. So the sum over cores is Σₖ s[k, E] Gₖ(Δm² / E),
-    and each Gₖ is tabulated once, as cubic pieces in log(Δm² / E).
-    """
-
-    def __init__(
-        self,
-        weights: Array,
-        spectra: Array,
-        baseline_km: Array,
-        energy_mev: Array,
-        dm2_ev2: tuple[float, float],
-        top_rad: float,
-    ) -> None:
-        """`weights` is (cores, k) and `spectra` (k, energies). `dm2_ev2` is the range that must be covered."""
-        left, sizes, right = np.linalg.svd(weights, full_matrices=False)
-        kept = sizes >= _RANK_TOLERANCE * sizes[0]
-        weights, spectra = left[:, kept] * sizes[kept], right[kept] @ spectra
-        self._shares = (spectra / np.maximum(weights.sum(axis=0) @ spectra, 1e-300)).T  # (energies, k)
-        self._energy_mev = energy_mev
-        self._lowest, highest = np.log(np.array(dm2_ev2) / energy_mev[[-1, 0]])
-        fastest_rad = min(top_rad, PHASE_PER_UNIT * np.exp(highest) * baseline_km.max())
-        self._step = _TABLE_STEP_RAD / max(fastest_rad, 10)
-        nodes = np.exp(np.arange(self._lowest, highest + 2 * self._step, self._step))
-        values, slopes = np.zeros((2, len(nodes), kept.sum()))
-        order = np.argsort(baseline_km)
-        for cores in np.array_split(order, -(-len(order) // 32)):  # each batch only as far as its nearest is kept
-            reach = np.searchsorted(PHASE_PER_UNIT * nodes * baseline_km[cores[0]], top_rad)
-            phase = np.outer(PHASE_PER_UNIT * nodes[:reach], baseline_km[cores]).astype(np.float32)
-            fading = np.clip((top_rad - phase) * _TAPER / (max(top_rad, 1e-9) * (_TAPER - 1)), 0, 1, dtype=np.float32)
-            window = fading**2 * (3 - 2 * fading)
-            values[:reach] += (window * np.cos(phase)) @ weights[cores]
-            slopes[:reach] -= (window * phase * np.sin(phase)) @ weights[cores] * self._step
-        rise, first, last = np.diff(values, axis=0), slopes[:-1], slopes[1:]
-        self._cubics = np.stack([values[:-1], first, 3 * rise - 2 * first - last, first + last - 2 * rise], axis=1)
-
-    def at(self, dm2_ev2: Array) -> tuple[Array, Array]:
-        """The mean cosine, and its derivative in Δm²; all (rows, energies)."""
-        position = (np.log(dm2_ev2 / self._energy_mev) - self._lowest) / self._step
-        piece = position.astype(int).clip(0, len(self._cubics) - 1)
-        t = np.clip(position - piece, 0, 1)
-        c0, c1, c2, c3 = np.einsum("repk,ek->pre", self._cubics[piece], self._shares)
-        return c0 + t * (c1 + t * (c2 + t * c3)), (c1 + t * (2 * c2 + 3 * t * c3)) / (self._step * dm2_ev2)

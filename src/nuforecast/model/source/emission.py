@@ -1,7 +1,8 @@
 """The cores' spectra, and their systematics."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,32 @@ from nuforecast.model.source.layout import Layout
 
 _CORRECTIONS = ("non_equilibrium", "spent_fuel")
 DISTANT = "distant"  # the averaged cores, as one
+_RANK_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Events:
+    """Without oscillation: `weights` (cores, k) @ `spectra` (k, energies), where k runs over each burn's isotopes."""
+
+    weights: Array
+    spectra: Array
+    baseline_km: Array
+    energy_mev: Array
+
+    def __getitem__(self, cores: Mask) -> "Events":
+        return replace(self, weights=self.weights[cores], baseline_km=self.baseline_km[cores])
+
+    def with_one_row_for(self, cores: Mask) -> Array:
+        """(rows, energies): each other core's, and then the sum of these, if there are any."""
+        together = [self.weights[cores].sum(axis=0)] if cores.any() else []
+        return np.vstack([self.weights[~cores], *together]) @ self.spectra
+
+    @cached_property
+    def by_fuel(self) -> tuple[Array, Array]:
+        """`weights` and `spectra` for the fewest mixtures of isotopes that make up every core's fuel."""
+        left, sizes, right = np.linalg.svd(self.weights, full_matrices=False)
+        kept = sizes >= _RANK_TOLERANCE * sizes[0]
+        return left[:, kept], sizes[kept, None] * right[kept] @ self.spectra
 
 
 def isotope_spectra(reactors: Reactors, energy_mev: Array) -> Array:

@@ -30,6 +30,7 @@ class Ranges:
 
     dm2_32_ev2: tuple[float, float]
     dm2_21_ev2: tuple[float, float]
+    rounded_up: bool = False  # whether energy grids resolve a little more, so that similar designs have the same one
 
     @classmethod
     def of(cls, config: Config, *other_solar_ev2: float) -> "Ranges":

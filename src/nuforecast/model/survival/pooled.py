@@ -27,12 +27,18 @@ def _pools(baseline_km: Array, reach_km: float) -> Iterator[Indices]:
         yield pool
 
 
-def _gauss_rule(x: Array, weights: Array, count: int) -> tuple[Array, Array]:
-    """The nodes of Gauss's rule for these weighted points in [−1, 1], and Lagrange's polynomials, (nodes, points)."""
-    powers = x[:, None] ** np.arange(count)
-    orthonormal, _ = np.linalg.qr(np.sqrt(weights)[:, None] * powers)
-    nodes = np.linalg.eigvalsh(orthonormal.T * x @ orthonormal).round(9)  # alike for data sets of unlike lengths
-    return nodes, np.linalg.solve(nodes ** np.arange(count)[:, None], powers.T)
+def _gauss_rules(x: Array, weights: Array, most: int) -> tuple[Array, Array]:
+    """For these weighted points in [−1, 1], the rules of 1 to `most` nodes: the nodes (rules, most), and Lagrange's
+    polynomials at the points, (rules, most, points). A rule's spare nodes come last, and have zeros there.
+
+    With orthonormal polynomials p, rule n's nodes are the eigenvalues of the first n × n of ⟨pᵢ x pⱼ⟩. For a node's
+    eigenvector v, Lagrange's polynomial is v₀ Σ vₖ pₖ / p₀.
+    """
+    orthonormal, _ = np.linalg.qr(np.sqrt(weights)[:, None] * x[:, None] ** np.arange(most))
+    is_used = np.tri(most, dtype=bool)
+    matrices = np.where(is_used[:, None] & is_used[:, :, None], orthonormal.T * x @ orthonormal, 2 * np.eye(most))
+    nodes, vectors = np.linalg.eigh(matrices)
+    return nodes, (vectors[:, :1] * vectors).mT @ (orthonormal / orthonormal[:, :1]).T
 
 
 def _stand_ins(
@@ -42,14 +48,17 @@ def _stand_ins(
 
     `sizes` (cores, energies) is the height of each core's wave in σ of counting, and `errors` those of its rate.
     """
+    if not (most := min(len(baseline_km) - 1, _MOST_STAND_INS)):
+        return baseline_km, np.eye(1)
     middle_km, half_km = (baseline_km.max() + baseline_km.min()) / 2, np.ptp(baseline_km) / 2 + 1e-9
     x, weights = (baseline_km - middle_km) / half_km, sizes.sum(axis=1) + 1e-30
-    waves = np.exp(1j * np.outer(x * half_km, rad_per_km))
-    for count in range(1, min(len(x), _MOST_STAND_INS + 1)):
-        nodes, shares = _gauss_rule(x, weights / weights.max() + 1e-9, count)
-        misses = sizes * (waves - shares.T @ np.exp(1j * np.outer(nodes * half_km, rad_per_km)))
-        if np.linalg.norm(misses.sum(axis=0)) ** 2 + np.linalg.norm(errors[:, None] * misses) ** 2 <= tolerance:
-            return middle_km + nodes * half_km, shares
+    nodes, shares = _gauss_rules(x, weights / weights.max() + 1e-9, most)
+    nodes = nodes.round(9)  # alike for data sets of unlike lengths
+    exact, stand_ins = (np.exp(1j * half_km * at[..., None] * rad_per_km) for at in (x, nodes))
+    misses = sizes * (exact - shares.mT @ stand_ins)  # (rules, cores, energies)
+    chi2 = (np.abs(misses.sum(axis=1)) ** 2 + errors**2 @ np.abs(misses) ** 2).sum(axis=1)
+    for rule in np.flatnonzero(chi2 <= tolerance)[:1]:
+        return middle_km + nodes[rule, : rule + 1] * half_km, shares[rule, : rule + 1]
     return baseline_km, np.eye(len(x))
 
 
@@ -79,7 +88,7 @@ class Pooled:
     """The survival of all cores, from that of their stand-ins."""
 
     def __init__(self, of_stand_ins: Survival, shares: Array) -> None:
-        self._survival, self._shares = of_stand_ins, shares
+        self._survival, self._shares, self.rows = of_stand_ins, shares, len(shares)
 
     def apply(self, values: Array, ordering: Ordering, events: Array, derivatives: bool, once: Once) -> Oscillated:
         shares = self._shares.astype(events.dtype)

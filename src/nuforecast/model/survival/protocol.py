@@ -20,7 +20,7 @@ class Survival(Protocol):
     """The probability at one data set's energies and baselines."""
 
     def apply(self, values: Array, ordering: Ordering, events: Array, derivatives: bool, once: Once) -> Oscillated:
-        """In the precision of `events`, (rows, cores, energies)."""
+        """In the precision of `events`, (rows or 1, cores, energies)."""
 
     def sweep(
         self, values: Array, ordering: Ordering, events: Array, nodes_ev2: Array, dtype: Any

@@ -3,6 +3,7 @@
 Einsum letters: r rows, i the pairs 21, 31 and 32, c cores, e energies.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isqrt
 from typing import Any
@@ -13,12 +14,16 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from nuforecast.arrays import Array
 from nuforecast.inference.protocol import batches, rows_within
 from nuforecast.model.once import Once
-from nuforecast.model.source.distant import SolarWave
 from nuforecast.model.survival.oscillator import SEARCHED, Oscillator
 from nuforecast.model.survival.protocol import Oscillated
+from nuforecast.model.survival.wave_table import WaveTable
 from nuforecast.ordering import Ordering
 from nuforecast.physics.flux import MAX_ENERGY_MEV
 from nuforecast.physics.oscillation import PHASE_PER_UNIT, POTENTIAL_PER_UNIT, terms
+
+SOLAR_PAIR, FAST_PAIRS = slice(0, 1), slice(1, 3)
+# Cores that share one row of events: a table for some of the pairs. The others' cosines average to zero.
+Crowd = Sequence[tuple[slice, WaveTable]]
 
 
 def _knot_count(oscillator: Oscillator) -> int:
@@ -40,6 +45,11 @@ def _cos_sin(phases: Array, sines: bool = False) -> tuple[Array, Array]:
     tangent = np.tan(phases * 0.5)
     raised = 2 / (1 + tangent * tangent)
     return raised - 1, tangent * raised if sines else np.zeros(0)
+
+
+def _over_cores(weights: Array, waves: Array) -> Array:
+    """(rce) and (rice) to (rie). With no cores, einsum would take longer than with several."""
+    return np.einsum("rce,rice->rie", weights, waves) if waves.size else waves.sum(axis=2)
 
 
 @dataclass(frozen=True)
@@ -66,9 +76,11 @@ class ThreeFlavour:
         energy_mev: Array,
         baseline_km: Array,
         for_each_core: bool,
-        distant: SolarWave | None,
+        crowds: Sequence[Crowd],
     ) -> None:
-        self._oscillator, self._for_each_core, self._distant = oscillator, for_each_core, distant
+        """The `crowds` are rows of events after those at `baseline_km`."""
+        self._oscillator, self._for_each_core = oscillator, for_each_core
+        self._tables = [(row, *each) for row, crowd in enumerate(crowds, len(baseline_km)) for each in crowd]
         self._phase_per_ev2 = PHASE_PER_UNIT * baseline_km[:, None] / energy_mev
         self._geometry = baseline_km.tobytes(), energy_mev.tobytes()
         knots = chebpts1(_knot_count(oscillator))
@@ -84,17 +96,12 @@ class ThreeFlavour:
             found[..., i, :] = term
         return found
 
-    def _waves(self, at_knots: Array, dtype: Any) -> tuple[Array, Array]:
-        """Amplitudes (rie) and phases (rice)."""
-        both = np.dot(at_knots.reshape(-1, at_knots.shape[-1]).astype(dtype), self._to_energies.astype(dtype))
-        both = both.reshape(len(at_knots), 6, -1)
-        return both[:, :3], both[:, 3:, None] * self._phase_per_ev2.astype(dtype, copy=False)
-
-    def _distant_wave(self, at_knots: Array, dtype: Any) -> tuple[Array, Array]:
-        """Their solar cosine and its derivative in that splitting (re). Their other two cosines average to zero."""
-        assert self._distant
-        cosine, slope = self._distant.at(at_knots[:, 3] @ self._to_energies)
-        return cosine.astype(dtype), slope.astype(dtype)
+    def _waves(self, at_knots: Array, dtype: Any) -> tuple[Array, Array, Array]:
+        """Amplitudes and splittings (rie), and phases (rice). In vacuum one energy stands for all in the first two."""
+        both = at_knots.astype(dtype)
+        if len(self._knots_mev) > 1:
+            both = (both.reshape(len(both) * 6, -1) @ self._to_energies.astype(dtype)).reshape(len(both), 6, -1)
+        return both[:, :3], both[:, 3:], both[:, 3:, None] * self._phase_per_ev2.astype(dtype, copy=False)
 
     def _at_knots(self, values: Array, ordering: Ordering, derivatives: bool) -> tuple[Array, Array]:
         """The terms, and if asked for their derivatives (rows, parameters, terms × knots)."""
@@ -103,35 +110,39 @@ class ThreeFlavour:
         at_knots, per_parameter = self._oscillator.with_derivatives(lambda at: self._terms(at, ordering), values)
         return at_knots, per_parameter.reshape(*per_parameter.shape[:2], at_knots[0].size)
 
-    def _cosines(self, at_knots: Array, dtype: Any, derivatives: bool) -> tuple[Array, Array, Array]:
-        """Amplitudes (rie), and the cosines of the phases (rice); and if asked for, their sines."""
-        amplitudes, phases = self._waves(at_knots, dtype)
-        return amplitudes, *_cos_sin(phases, derivatives)
+    def _cosines(self, at_knots: Array, dtype: Any, derivatives: bool) -> tuple[Array, Array, Array, Array]:
+        """Amplitudes and splittings (rie), and the cosines of the phases (rice); and if asked for, their sines."""
+        amplitudes, splittings, phases = self._waves(at_knots, dtype)
+        return amplitudes, splittings, *_cos_sin(phases, derivatives)
 
     def apply(self, values: Array, ordering: Ordering, events: Array, derivatives: bool, once: Once) -> Oscillated:
         dtype = events.dtype
         at_knots, per_parameter = once("terms", lambda: self._at_knots(values, ordering, derivatives))
-        amplitudes, cosines, sines = once(self._geometry, lambda: self._cosines(at_knots, dtype, derivatives))
+        amplitudes, splittings, cosines, sines = once(
+            self._geometry, lambda: self._cosines(at_knots, dtype, derivatives)
+        )
+        looked_up = [(row, pairs, *table.at(splittings[:, pairs])) for row, pairs, table in self._tables]
         unoscillated, near = events.sum(axis=1), events[:, : cosines.shape[2]]
-        per_amplitude = np.einsum("rce,rice->rie", near, cosines) - unoscillated[:, None]
-        if self._distant:
-            distant_cosine, distant_slope = self._distant_wave(at_knots, dtype)
-            per_amplitude[:, 0] += events[:, -1] * distant_cosine
+        per_term = np.empty((len(values), 6, events.shape[2]), dtype)
+        per_amplitude, per_splitting = per_term[:, :3], per_term[:, 3:]
+        np.subtract(_over_cores(near, cosines), unoscillated[:, None], out=per_amplitude)
+        for row, pairs, cosine, _ in looked_up:
+            per_amplitude[:, pairs] += events[:, row, None] * cosine
         spectrum = unoscillated + np.einsum("rie,rie->re", amplitudes, per_amplitude)
         if not derivatives:
             return Oscillated(spectrum)
 
-        levers = near * self._phase_per_ev2.astype(dtype)
-        per_splitting = -amplitudes * np.einsum("rce,rice->rie", levers, sines)
-        if self._distant:
-            per_splitting[:, 0] += amplitudes[:, 0] * events[:, -1] * distant_slope
-        per_term = np.concatenate([per_amplitude, per_splitting], axis=1)
+        slopes = _over_cores(near * -self._phase_per_ev2.astype(dtype), sines)
+        for row, pairs, _, slope in looked_up:
+            slopes[:, pairs] += events[:, row, None] * slope
+        np.multiply(amplitudes, slopes, out=per_splitting)
         chain = _ChainRule(per_parameter.astype(dtype), self._to_energies.astype(dtype), per_term)
         if not self._for_each_core:
             return Oscillated(spectrum, chain)
-        probability = np.einsum("rie,rice->rce", amplitudes, cosines)
-        if self._distant:
-            probability = np.concatenate([probability, amplitudes[:, :1] * distant_cosine[:, None]], axis=1)
+        probability = np.zeros(events.shape, dtype)
+        np.einsum("rie,rice->rce", amplitudes, cosines, out=probability[:, : cosines.shape[2]])
+        for row, pairs, cosine, _ in looked_up:
+            probability[:, row] += (amplitudes[:, pairs] * cosine).sum(axis=1)
         probability += 1 - amplitudes.sum(axis=1, keepdims=True)
         return Oscillated(spectrum, chain, probability)
 
@@ -141,11 +152,11 @@ class ThreeFlavour:
         """A change of Δm²32 turns each core's two fast waves together, so they add up to one, R cos(ψ + n δ) at node n.
 
         With n = a √N + b, cos(ψ + a √N δ + b δ) splits into cosines and sines of a and of b: 2√N of each instead of N.
-        See "The sweep" in docs/numerics.md.
+        Crowds must have a solar wave alone. See "The sweep" in docs/numerics.md.
         """
         at_knots = self._terms(values[None], ordering)
-        (amplitudes,), (phases,) = self._waves(at_knots, float)
-        solar = np.vstack([_cos_sin(phases[0])[0], *(self._distant_wave(at_knots, float)[:1] if self._distant else ())])
+        (amplitudes,), (splittings,), (phases,) = self._waves(at_knots, float)
+        solar = np.vstack([_cos_sin(phases[0])[0], *(table.at(splittings[0])[0] for *_, table in self._tables)])
         steady = (events * (1 - amplitudes.sum(axis=0) + amplitudes[0] * solar)).sum(axis=0)
         events = events[: phases.shape[1]]
         turn_per_ev2 = ordering.sign * self._phase_per_ev2

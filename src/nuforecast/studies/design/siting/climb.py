@@ -1,5 +1,6 @@
 """From a map to the best sites on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,8 @@ from nuforecast.analysis.measures import asimov_measures
 from nuforecast.analysis.scenario import forecasts
 from nuforecast.analysis.threads import one_thread
 from nuforecast.arrays import Array
-from nuforecast.config.loading.load import varied
 from nuforecast.config.schema.config import Config
+from nuforecast.config.schema.frozen import FrozenDict
 from nuforecast.errors import FitError, InputError
 from nuforecast.ordering import Ordering
 from nuforecast.results.records.design import Site
@@ -23,6 +24,12 @@ _WORTH_A_CLIMB = 0.25  # of the way from the lowest place to the highest
 _APART = 1 / 12  # of the map's side: closer peaks are one site
 
 
+def placed(config: Config, detector: str, place: Iterable[float]) -> Config:
+    """Not validated again, which would take a twentieth of a map's time: any place on the ground is allowed."""
+    moved = config.detectors[detector].model_copy(update=dict(zip(COORDINATES, place, strict=True)))
+    return config.model_copy(update={"detectors": FrozenDict(config.detectors | {detector: moved})})
+
+
 @dataclass(frozen=True)
 class Climber:
     config: Config
@@ -31,8 +38,7 @@ class Climber:
     ground: Ground
 
     def placed(self, place: Array) -> Config:
-        keys = (f"detectors.{self.detector}.{key}" for key in COORDINATES)
-        return varied(self.config, dict(zip(keys, place.tolist(), strict=True)))
+        return placed(self.config, self.detector, place.tolist())
 
     def height(self, place: Array) -> float:
         """Δχ² in favour of the truth."""
@@ -40,7 +46,8 @@ class Climber:
             return -np.inf
         try:
             with one_thread():
-                return self.truth.sign * forecasts(self.placed(place), truths=[self.truth])[self.truth].delta_chi2()
+                scenario = forecasts(self.placed(place), truths=[self.truth], rough=True)[self.truth]
+                return self.truth.sign * scenario.delta_chi2()
         except (InputError, FitError):
             return -np.inf
 

@@ -25,7 +25,7 @@ from nuforecast.studies.design.cuts import Cuts
 from nuforecast.studies.design.grid import compute
 from nuforecast.studies.design.keys import chosen_detector
 from nuforecast.studies.design.points import Points
-from nuforecast.studies.design.siting.climb import Climber, best_sites
+from nuforecast.studies.design.siting.climb import Climber, best_sites, placed
 from nuforecast.studies.design.siting.ground import COORDINATES, Ground, Range, frame_around
 from nuforecast.studies.design.siting.plants import cores_of
 from nuforecast.studies.design.siting.ridges import ridges
@@ -38,6 +38,7 @@ class _MapPoints(Points):
     """A map needs one truth's Asimov Δχ², and none of a scan's laws."""
 
     truth: Ordering
+    detector: str
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -49,7 +50,8 @@ class _MapPoints(Points):
 
     def _row(self, point: int) -> tuple[float, float, str]:
         try:
-            scenario = forecasts(varied(self.config, self.changes(point)), truths=[self.truth])[self.truth]
+            config = placed(self.config, self.detector, self.changes(point).values())
+            scenario = forecasts(config, truths=[self.truth], rough=True)[self.truth]
             return scenario.delta_chi2(), float(scenario.on_window_edge), ""
         except (InputError, FitError, np.linalg.LinAlgError) as error:
             return np.nan, np.nan, str(error)
@@ -180,7 +182,15 @@ def site(
     places = np.vstack([own[list(COORDINATES)] for own in (on_grid, across)])
     grid = {f"detectors.{name}.{key}": own.tolist() for key, own in zip(COORDINATES, places.T, strict=True)}
     job = _MapPoints(
-        config, grid, precision=False, toys=0, seed=1, cuts=Cuts.of(config, grid), listed=True, truth=ordering
+        config,
+        grid,
+        precision=False,
+        toys=0,
+        seed=1,
+        cuts=Cuts.of(config, grid),
+        listed=True,
+        truth=ordering,
+        detector=name,
     )
     table = _measured(compute(job, out, overwrite, Workers.of(workers)), ordering)
     rated = np.column_stack([places, ordering.sign * table["delta_chi2"]])[ground.allows(places)]

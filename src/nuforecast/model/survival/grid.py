@@ -1,4 +1,4 @@
-"""The survival probability that a config names, on an energy grid that resolves it."""
+"""An energy grid that resolves the survival probability."""
 
 import numpy as np
 
@@ -7,11 +7,9 @@ from nuforecast.config.running.spans import Span
 from nuforecast.errors import InputError
 from nuforecast.model.integration import neutrino_grid
 from nuforecast.model.response.nominal import Response
-from nuforecast.model.source.distant import Averaging, SolarWave
+from nuforecast.model.source.distant import Averaging
 from nuforecast.model.survival.oscillator import Oscillator, Ranges
 from nuforecast.model.survival.plug_in import PlugIn
-from nuforecast.model.survival.protocol import Survival
-from nuforecast.model.survival.three_flavour import ThreeFlavour
 from nuforecast.ordering import Ordering
 from nuforecast.physics.cross_section import CROSS_SECTIONS
 from nuforecast.physics.survival_models import SurvivalModel
@@ -19,15 +17,11 @@ from nuforecast.physics.survival_models import SurvivalModel
 _FINER, _MOST_REFINEMENTS = 2.3, 9
 _CONVERGED = 2e-5  # the rms difference of the smeared probability between two grids
 _CHECKED_BINS = 60
+_RUNG = 1.2
 
 
-def survival_at(
-    oscillator: Oscillator, energy_mev: Array, baseline_km: Array, for_each_core: bool, distant: SolarWave | None
-) -> Survival:
-    """The `distant` cores, if there are any, are one more row of events after those at `baseline_km`."""
-    if oscillator.plug_in:
-        return PlugIn(oscillator.plug_in, oscillator, energy_mev, baseline_km)
-    return ThreeFlavour(oscillator, energy_mev, baseline_km, for_each_core, distant)
+def _rounded_up(need: float) -> float:
+    return need and float(_RUNG ** np.ceil(np.log(need) / np.log(_RUNG)))
 
 
 def _trial_values(oscillator: Oscillator, model: SurvivalModel) -> Array:
@@ -49,8 +43,9 @@ def resolved_grid(
     config, name = span.config, span.detector
     fastest_ev2_km = (ranges.dm2_32_ev2[1] + config.oscillation.dm2_21_ev2) * baseline_km[~averaged.is_distant].max()
     if not (model := oscillator.plug_in):
-        solar_ev2_km = ranges.dm2_21_ev2[1] * baseline_km.max()
-        return neutrino_grid(span, fastest_ev2_km, distant=(solar_ev2_km, averaged.top_phase_rad))
+        needs = fastest_ev2_km, ranges.dm2_21_ev2[1] * baseline_km.max(), averaged.top_phase_rad
+        fastest_ev2_km, solar_ev2_km, top_rad = map(_rounded_up, needs) if ranges.rounded_up else needs
+        return neutrino_grid(span, fastest_ev2_km, distant=(solar_ev2_km, top_rad))
     if model.fastest_ev2:
         given, free = config.oscillation.parameters, (p for p in oscillator.parameters if p.name in model.parameters)
         reachable = [given, *({**given, p.name: end} for p in free for end in (p.low, p.high) if np.isfinite(end))]
