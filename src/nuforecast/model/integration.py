@@ -21,6 +21,7 @@ _MAX_STEP_MEV = 0.05  # that of the built-in flux tables
 _FINEST_STEP_MEV = 0.001
 _SPECTRUM_END_MEV = 10.0  # a reactor gives under 1e-4 of its events above
 _POINTS_PER_PERIOD = 2.0  # with the margin that the width below adds, enough for a spline of degree 7
+_POINTS_PER_PIECE = 3  # of a free spectrum
 _MIGRATION_WIDTH_MEV, _MIGRATION_REACH_MEV = 0.06, 0.5
 _ROOM = 1.03  # for shifts of the energy scale and widths in a fit
 
@@ -64,10 +65,10 @@ def neutrino_grid(
     for flux in (flux for flux in fluxes if isinstance(flux, EnergyTable)):
         require_coverage(flux, "reactors.flux", max(threshold, float(np.interp(edges[0], mean, pilot))), needed)
         step = min(step, float(np.median(np.diff(flux.energy_mev))))
-    if free := config.reactors.free_spectrum:
-        step = min(step, (np.diff(free.energy_mev).min() if free.energy_mev else free.step_mev) / 2)
     if table := fitted_source_covariance(config):
         step = min(step, resolving_step_mev(table))
+    free = config.reactors.free_spectrum
+    steps = free.spacing_mev(pilot) / _POINTS_PER_PIECE if free else np.full_like(pilot, step)
     deposits = np.interp([threshold, needed], pilot, interaction.deposit_mev)
     if isinstance(curve := detector.nonlinearity.curve, EnergyTable):
         require_coverage(curve, f"detectors.{name}.nonlinearity.curve", *deposits)
@@ -89,7 +90,7 @@ def neutrino_grid(
         top_mev,
         lambda at: np.interp(at, pilot, width) / _ROOM,
         lambda at: np.interp(at, pilot, phase_mev),
-        max(step, _FINEST_STEP_MEV),
+        lambda at: np.interp(at, pilot, np.minimum(steps, step).clip(_FINEST_STEP_MEV)),
         config.fit.grid_refinement * refinement,
     )
     if detector.migration and len(energy) > limits.MIGRATED_ENERGIES:

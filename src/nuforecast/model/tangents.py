@@ -60,6 +60,11 @@ class Tangent:
         )
 
 
+def _as_slice(index: Indices) -> Indices | slice:
+    """If they follow each other, since NumPy then adds in place."""
+    return slice(index[0], index[-1] + 1) if (index[1:] - index[:-1] == 1).all() else index
+
+
 @dataclass(frozen=True)
 class DataSetPrediction:
     signal: Array  # (rows, bins)
@@ -74,8 +79,12 @@ class DataSetPrediction:
         jacobian[:, self.background_modes.index] += self.background_modes.basis
         if self.signal_modes:
             jacobian[:, self.signal_modes.index] += self.signal[:, None] * self.signal_modes.basis
-        for tangent in self.tangents:
-            jacobian[:, tangent.index] += self.smearing.push(tangent.changes(), tangent.derivative)
+        for derivative in sorted({tangent.derivative for tangent in self.tangents}):  # each needs its own matrices
+            own = [tangent for tangent in self.tangents if tangent.derivative == derivative]
+            pushed = self.smearing.push(np.concatenate([tangent.changes() for tangent in own], axis=1), derivative)
+            for tangent in own:
+                part, pushed = pushed[:, : len(tangent.index)], pushed[:, len(tangent.index) :]
+                jacobian[:, _as_slice(tangent.index)] += part
 
     def add_gradient(self, per_count: Array, gradient: Array) -> None:
         """The Jacobian times `per_count` (rows, bins), into (rows, parameters), at about the cost of a prediction."""

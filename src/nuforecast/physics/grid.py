@@ -18,7 +18,7 @@ def energy_grid(
     max_mev: float,
     width_mev: Callable[[Array], Array],
     phase_mev: Callable[[Array], Array],
-    max_step_mev: float,
+    max_step_mev: Callable[[Array], Array],
     refinement: float = 1.0,
 ) -> tuple[Array, Array]:
     """Energies and weights, as dense as the resolution `width_mev` and the fastest phase, `phase_mev` / E, need.
@@ -29,7 +29,7 @@ def energy_grid(
     root = _PILOT * np.sqrt(max_mev - threshold_mev)
     energy = threshold_mev + root**2
     needed = (phase_mev(energy) / energy**2 + _MARGIN / width_mev(energy)) / (2 * np.pi)
-    per_mev = (needed**6 + max_step_mev**-6) ** (1 / 6)  # the larger, without a kink
+    per_mev = (needed**6 + max_step_mev(energy) ** -6) ** (1 / 6)  # the larger, without a kink
     # The floor keeps the density smooth where the phase starts to turn: on the scale of one radian.
     floor = _THRESHOLD_POINTS_PER_SQRT_MEV + 4 * np.sqrt(per_mev[0])
     density = refinement * np.hypot(2 * root * per_mev, floor * np.exp(-root))

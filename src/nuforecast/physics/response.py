@@ -46,23 +46,24 @@ class Smearing(Operator, Protocol):
     def pull(self, per_count: Array, count: int) -> Array: ...
 
 
-def _bin_derivatives(z: Array, count: int, zeroth: Array | None = None) -> Array:
+def _bin_derivatives(z: Array, count: int, dtype: Any, zeroth: Array | None = None) -> Array:
     """Derivatives 0 to `count` − 1, (count, ..., bins), from each edge's distance z in widths, (..., edges).
 
     They are differences of Φ(z), and then of −Heₙ₋₁(z) φ(z). `zeroth` spares computing the first again.
     """
     within = np.abs(z) < REACH_SIGMA
-    below = np.empty((count, *z.shape), z.dtype)
-    below[0] = z > 0
+    derivatives = np.empty((count, *z.shape[:-1], z.shape[-1] - 1), dtype)
     if zeroth is None:
-        below[0][within] = ndtr(z[within])
-    if count > 1:
-        below[1] = np.exp(-0.5 * np.minimum(z**2, REACH_SIGMA**2)) * within / -((2 * np.pi) ** 0.5)
-    for n in range(2, count):
-        below[n] = z * below[n - 1] - (n - 2) * below[n - 2]
-    derivatives = below[..., 1:] - below[..., :-1]
-    if zeroth is not None:
-        derivatives[0] = zeroth
+        below = (z > 0).astype(z.dtype)
+        below[within] = ndtr(z[within])
+        zeroth = np.diff(below)
+    derivatives[0], z = zeroth, z.astype(dtype, copy=False)
+    for n in range(1, count):
+        if n == 1:
+            before, below = 0 * z, np.exp(-0.5 * np.minimum(z**2, REACH_SIGMA**2)) * within / -((2 * np.pi) ** 0.5)
+        else:
+            before, below = below, z * below - (n - 2) * before
+        np.subtract(below[..., 1:], below[..., :-1], out=derivatives[n])
     return derivatives
 
 
@@ -106,18 +107,19 @@ class Kernel:
         self._cells = sum(int(p.stop - p.start) * (b.stop - b.start) for p, b in self._blocks)
         self._stacks: dict[Any, list[Array]] = {}
 
-    def _block_matrices(self, points: slice, bins: slice, count: int, zeroth: Array | None) -> Array:
+    def _block_matrices(self, points: slice, bins: slice, count: int, dtype: Any, zeroth: Array | None) -> Array:
         edges = self.edges_mev[bins.start : bins.stop + 1]
-        return _bin_derivatives((edges - self.mean_mev[points, None]) / self.width_mev[points, None], count, zeroth)
+        z = (edges - self.mean_mev[points, None]) / self.width_mev[points, None]
+        return _bin_derivatives(z, count, dtype, zeroth)
 
     def _stack(self, count: int, dtype: Any) -> Iterable[Array]:
         """For each block, at least `count` derivatives. Those that there is no room to keep are made one by one."""
         stack = self._stacks.get(dtype)
         if stack is not None and (not stack or len(stack[0]) >= count):
             return stack
-        known = self._stacks.get(np.dtype(float))  # the zeroth derivative costs as much as a dozen others
+        known = stack or self._stacks.get(np.dtype(float))  # the zeroth derivative costs as much as a dozen others
         matrices = (
-            self._block_matrices(*block, count, known[i][0] if known else None).astype(dtype, copy=False)
+            self._block_matrices(*block, count, dtype, known[i][0] if known else None)
             for i, block in enumerate(self._blocks)
         )
         if not _room.take(self, dtype, count * self._cells * dtype.itemsize):
@@ -183,11 +185,11 @@ class Dense:
     def __init__(self, edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> None:
         self.width_mev = np.sqrt(variance_mev2)
         z = (edges_mev.astype(mean_mev.dtype) - mean_mev[..., None]) / self.width_mev[..., None]
-        self._z, self._matrices = z, _bin_derivatives(z, 1)
+        self._z, self._matrices = z, _bin_derivatives(z, 1, z.dtype)
 
     def _first(self, count: int) -> Array:
         if len(self._matrices) < count:
-            self._matrices = _bin_derivatives(self._z, max(count, 3), self._matrices[0])
+            self._matrices = _bin_derivatives(self._z, max(count, 3), self._z.dtype, self._matrices[0])
         return self._matrices[:count]
 
     def push(self, weights: Array, derivative: int = 0) -> Array:

@@ -168,6 +168,13 @@ class FreeSpectrum(Section):
     def points_mev(self) -> Array:
         return np.array(self.energy_mev) if self.energy_mev else widening_points(self.step_mev, self.max_mev)
 
+    def spacing_mev(self, energy_mev: Array) -> Array:
+        """Of the points near these energies. Listed ones may be uneven, so their least spacing stands for all."""
+        points = self.points_mev()
+        if self.energy_mev:
+            return np.full_like(energy_mev, np.diff(points).min())
+        return np.interp(energy_mev, (points[1:] + points[:-1]) / 2, np.diff(points))
+
 
 class Reactors(Section):
     """The source, which all detectors share."""

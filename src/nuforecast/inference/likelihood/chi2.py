@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from nuforecast.arrays import Array, Real
 from nuforecast.inference.likelihood.constraints import Constraint
@@ -33,7 +34,16 @@ class Data:
 
 def regularised(matrix: Array) -> Array:
     """For matrices in units of the parameters' steps: a direction that χ² ignores is no longer singular."""
-    return matrix + np.eye(matrix.shape[-1]) * (1e-7 + 1e-11 * np.abs(matrix))
+    raised = matrix.astype(float)
+    diagonal = np.einsum("...ii->...i", raised)
+    diagonal += 1e-7 + 1e-11 * np.abs(diagonal)
+    return raised
+
+
+def whitening(matrices: Array) -> Array:
+    """For each Fisher matrix F, (rows, n, n), the triangular A with A F Aᵀ = 1. Its rows are moves of one σ."""
+    factors = np.linalg.cholesky(regularised(matrices))
+    return np.array([dtrtri(factor, lower=True)[0] for factor in factors]) if factors.size else factors
 
 
 class Likelihood:
@@ -156,6 +166,13 @@ class Likelihood:
             return self.bin_errors.weigh(changes, expected, variance)
         return changes * (1 / variance).astype(changes.dtype, copy=False)
 
+    def counts_information(self, jacobian: Array, expected: Array) -> Array:
+        """J W Jᵀ, (rows, parameters, parameters), for J (rows, parameters, bins) and W that of `weigh`."""
+        if self.bin_errors and self.bin_errors.shared:
+            return jacobian @ self.weigh(jacobian, expected).mT
+        in_sigma = jacobian * np.sqrt(self.weigh(np.ones_like(expected), expected))
+        return in_sigma @ in_sigma.mT  # half the work, being symmetric
+
     def information(self, values: Array, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT) -> Array:
         """The Fisher matrix (rows, parameters, parameters): half the Hessian of χ², as expected at `values`."""
         information = np.empty((*values.shape, values.shape[1]))
@@ -165,7 +182,7 @@ class Likelihood:
                 prediction.jacobian(),
                 self.residual_jacobian(values[rows], ordering) / self.widths(ordering),
             )
-            information[rows] = pulls @ pulls.mT + jacobian @ self.weigh(jacobian, prediction.counts[:, None]).mT
+            information[rows] = pulls @ pulls.mT + self.counts_information(jacobian, prediction.counts[:, None])
         return information
 
     def inverse(self, information: Array) -> Array:

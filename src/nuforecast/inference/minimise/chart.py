@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from nuforecast.arrays import Array, Indices, Mask
-from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood, whitening
 from nuforecast.inference.minimise.newton import FIRST_RADIUS, Descent, allowed_fall
 from nuforecast.inference.protocol import Accuracy
 from nuforecast.ordering import Ordering
@@ -39,12 +39,13 @@ def charts_at(
     """Their weights are those of the counts `reference`; by default, of each point's own prediction."""
     prediction, step = likelihood.model.predict(points, ordering, accuracy, derivatives=True), likelihood.step
     of_counts, of_residuals = prediction.jacobian(), likelihood.residual_jacobian(points, ordering)
-    weighed = likelihood.weigh(of_counts, prediction.counts[:, None] if reference is None else reference)
-    weighed = np.concatenate([weighed, of_residuals / likelihood.widths(ordering) ** 2], axis=2)
-    jacobian = np.concatenate([of_counts, of_residuals], axis=2)
-    axes = np.linalg.inv(np.linalg.cholesky(regularised(jacobian @ weighed.mT * np.outer(step, step)))) * step
-    dtype = likelihood.model.fast_dtype
-    changes, weighed = (axes.astype(dtype) @ each.astype(dtype) for each in (jacobian, weighed))
+    expected = prediction.counts[:, None] if reference is None else reference
+    weights, dtype = likelihood.widths(ordering) ** -2, likelihood.model.fast_dtype
+    information = likelihood.counts_information(of_counts, expected) + (of_residuals * weights) @ of_residuals.mT
+    axes = whitening(information * np.outer(step, step)) * step
+    changes = axes.astype(dtype) @ np.concatenate([of_counts, of_residuals], axis=2, dtype=dtype)
+    of_counts, of_residuals = np.split(changes, [of_counts.shape[2]], axis=2)
+    weighed = np.concatenate([likelihood.weigh(of_counts, expected), of_residuals * weights], axis=2, dtype=dtype)
     return list(map(Chart, axes, changes, weighed))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nuforecast.arrays import Array, Indices, Mask
-from nuforecast.inference.likelihood.chi2 import Data, Likelihood, regularised
+from nuforecast.inference.likelihood.chi2 import Data, Likelihood, whitening
 from nuforecast.inference.minimise.chart import Chart, charts_at, suits_charts
 from nuforecast.inference.protocol import Accuracy, batches, rows_within
 from nuforecast.ordering import Ordering
@@ -143,12 +143,13 @@ class Surface:
         likelihood, model = self.likelihood, self.likelihood.model
         of_counts = model.predict(points, self.ordering, Accuracy.FAST, derivatives=True).jacobian()
         of_residuals = likelihood.residual_jacobian(points, self.ordering)
-        from_counts = of_counts @ likelihood.weigh(of_counts, self._reference).mT
+        from_counts = likelihood.counts_information(of_counts, self._reference)
         information = from_counts + (of_residuals * self._weights) @ of_residuals.mT
 
         directions = constant_phase_directions(likelihood, from_counts, likelihood.each("shifts_phase"))
-        axes = np.linalg.solve(np.linalg.cholesky(regularised(directions @ information @ directions.mT)), directions)
-        return information, axes, (axes @ np.concatenate([of_counts, of_residuals], axis=2)).astype(model.fast_dtype)
+        axes = whitening(directions @ information @ directions.mT) @ directions
+        jacobian = np.concatenate([of_counts, of_residuals], axis=2, dtype=model.fast_dtype)
+        return information, axes, axes.astype(model.fast_dtype) @ jacobian
 
     def charts(self, nodes: Indices) -> list[Chart]:
         """One for each of these matrices; none unless `each_node` was asked for."""
