@@ -16,7 +16,7 @@ from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
 from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.minuit import MinuitFit, migrad
 from nuforecast.inference.minimise.search import find_minima
-from nuforecast.inference.minimise.single import SingleFitter, is_single
+from nuforecast.inference.minimise.single import is_single, single_fit
 from nuforecast.inference.minimise.surface import Surface
 from nuforecast.inference.toys.law import Law, delta_chi2_law
 from nuforecast.model.experiment import Experiment
@@ -108,14 +108,19 @@ class Scenario:
         )
 
     @cached_property
-    def right(self) -> Minima:
-        """The true ordering's minima on the Asimov data. If the truth itself fits perfectly, it is the only one."""
+    def _perfect(self) -> Minima | None:
+        """The truth itself, if nothing can fit the Asimov data better."""
         at_start = self.start[None], self.asimov, self.truth
         gave_the_counts = self.model is self.true_model and np.array_equal(self.start, self.true_values)
         chi2 = self.likelihood.penalties(*at_start)[0] if gave_the_counts else self.likelihood.chi2(*at_start)
         if chi2[0] < _PERFECT_FIT and not self.likelihood.has_tables(self.truth):
             return Minima(np.zeros(1, dtype=int), self.start[None], np.zeros(1), np.ones(1, dtype=bool))
-        return self._search(self.truth)
+        return None
+
+    @cached_property
+    def right(self) -> Minima:
+        """The true ordering's minima on the Asimov data. A perfect fit is the only one."""
+        return self._perfect or self._search(self.truth)
 
     @cached_property
     def wrong(self) -> Minima:
@@ -133,7 +138,10 @@ class Scenario:
         externals = self.likelihood.externals.values()
         # A kink in a constraint would cost the interpolation its last digit.
         if is_single(self.likelihood) and all(external.is_parabola for each in externals for external in each):
-            return SingleFitter(self.likelihood, self.expected).fit(self.asimov)
+            return {
+                o: self._perfect if o == self.truth and self._perfect else single_fit(self.likelihood, o, self.asimov)
+                for o in Ordering
+            }
         basins = {ordering: self.minima(ordering) for ordering in Ordering}
         for ordering, minima in basins.items():
             if not minima.converged[0]:

@@ -216,8 +216,11 @@ class DataSet:
         (events,), (factor,), _ = self._source(values[None])
         steady, wiggles = self.survivals.pooled.sweep(values, ordering, events * factor, nodes_ev2, dtype)
         smearing, _ = self.response.at(values[None], Accuracy.EXACT, Once())
-        signal, _ = self._signal(values[None], smearing.push(wiggles[None])[0] + smearing.push(steady[None, None])[0])
-        counts = signal + (self._background + self._background_modes.at(values[None]))
+        smeared = smearing.push(wiggles[None])[0].astype(float)
+        smeared += smearing.push(steady[None, None])[0]
+        counts, _ = self._signal(values[None], smeared)
+        if self.backgrounds:
+            counts += self._background + self._background_modes.at(values[None])
         if not pulls.any() and counts.size <= _KEPT_CELLS:
             self._nominal_sweep.clear()
             self._nominal_sweep[key] = counts

@@ -166,9 +166,8 @@ class Experiment:
         key, spare = (ordering, values.tobytes()), INTERPOLATION_ORDER // 2
         if key not in self._sweeps:
             nodes = self.nodes[0] + (self.nodes[1] - self.nodes[0]) * np.arange(-spare, len(self.nodes) + spare)
-            counts = np.hstack(
-                [data_set.sweep(values, ordering, nodes, self.fast_dtype) for data_set in self.data_sets]
-            )
+            parts = [data_set.sweep(values, ordering, nodes, self.fast_dtype) for data_set in self.data_sets]
+            counts = np.hstack(parts) if len(parts) > 1 else parts[0]
             kept = min(_KEPT_SWEEPS, rows_within(counts.size))
             self._sweeps = dict([*self._sweeps.items(), (key, counts)][-kept:])
         return self._sweeps[key][spare - padding : spare + len(self.nodes) + padding]

@@ -57,6 +57,7 @@ class Likelihood:
         self.bounded_shifts = self.each("only_constraints") & ~self.each("measured") & np.isfinite(self.high)
         self.bin_errors, self._least_variance = model.bin_errors, np.maximum(model.ripple, MIN_EXPECTED)
         self.bin_pulls = self.bin_errors.pulls if self.bin_errors else 0
+        self.has_independent_bins = not (self.bin_errors and self.bin_errors.shared)
         self.constraints = len(self.priors) + len(externals[Ordering.NORMAL])
 
     def each(self, field: str) -> Any:
@@ -168,7 +169,7 @@ class Likelihood:
 
     def counts_information(self, jacobian: Array, expected: Array) -> Array:
         """J W Jᵀ, (rows, parameters, parameters), for J (rows, parameters, bins) and W that of `weigh`."""
-        if self.bin_errors and self.bin_errors.shared:
+        if not self.has_independent_bins:
             return jacobian @ self.weigh(jacobian, expected).mT
         in_sigma = jacobian * np.sqrt(self.weigh(np.ones_like(expected), expected))
         return in_sigma @ in_sigma.mT  # half the work, being symmetric

@@ -6,7 +6,7 @@ See "The law of Δχ²" in docs/numerics.md.
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,9 +92,8 @@ class Law:
         The draw of a given rank gets the deviation that the same rank has along the main direction, whose law is
         known. That makes the result exact wherever the value rises with that direction alone.
         """
-        along, weights = (column[: len(values)] for column in strata())
-        by_value, by_place = np.argsort(values), in_order_of_place(len(values))
-        deviations = np.interp(_log_odds(weights[by_value]), _log_odds(weights[by_place]), along[by_place])
+        by_value = np.argsort(values)
+        deviations = np.interp(_log_odds(strata()[1][by_value]), *_places_by_odds(len(values)))
         smooth = _smoothing() @ np.interp(_FINE, *_continued(deviations, values[by_value], _TAIL_SIGMA))
         return cls(_with_open_tails(np.maximum.accumulate(smooth)) + 1e-9 * DEVIATIONS)
 
@@ -122,6 +121,14 @@ def _with_open_tails(quantiles: Array) -> Array:
 def _log_odds(weights: Array) -> Array:
     """Of lying below each of a sorted sample. Each side is summed from its own tail, which keeps its digits."""
     return np.log((np.cumsum(weights) - weights / 2) / (np.cumsum(weights[::-1])[::-1] - weights / 2))
+
+
+@lru_cache(maxsize=2)
+def _places_by_odds(count: int) -> tuple[Array, Array]:
+    """The first `count` draws along the main direction: their log odds, and their places."""
+    by_place = in_order_of_place(count)
+    along, weights = (column[by_place] for column in strata())
+    return _log_odds(weights), along
 
 
 @cache

@@ -66,7 +66,9 @@ class LinearFit:
         self._free_fit = np.linalg.solve(regularised(weighed @ self._free_changes.T), weighed)  # (free, outcome)
         self._to_parameters = free_axes.T @ self._free_fit  # (parameters, outcome)
         self._moves, self._points, self._misfit = moves, points, misfit
-        self._prepare(np.arange(len(points)))
+        self._nodes, self._residuals = np.arange(len(points)), self._projected(misfit)
+        self._changes = [self._projected(move.of_outcome) for move in moves]
+        self._prepare()
 
         curves, steps = self._curves(np.zeros((1, len(self.functionals))))
         left = self._residuals + sum(y.T * change for y, change in zip(steps, self._changes, strict=True))
@@ -85,8 +87,8 @@ class LinearFit:
             return np.zeros((0, len(best))), np.zeros((0, self._noise.bins + likelihood.constraints)), []
         of_counts = model.predict(best[None], ordering, Accuracy.FAST, derivatives=True).jacobian()[0]
         jacobian = np.hstack([of_counts, likelihood.residual_jacobian(best[None], ordering)[0]])
-        from_counts = of_counts @ likelihood.weigh(of_counts, self._noise.reference).T
-        directions = constant_phase_directions(likelihood, from_counts[None])[0]
+        from_counts = likelihood.counts_information(of_counts[None], self._noise.reference)
+        directions = constant_phase_directions(likelihood, from_counts)[0]
 
         bounded = likelihood.bounded_shifts
         moves = [self._wiggle_move(i, jacobian[i]) for i in loose]
@@ -119,15 +121,11 @@ class LinearFit:
 
     def _projected(self, vectors: Array) -> Array:
         """What is left of them after the free directions are fitted."""
-        return vectors - (vectors @ self._free_fit.T) @ self._free_changes
+        return vectors - (vectors @ self._free_fit.T) @ self._free_changes if len(self._free_fit) else vectors
 
-    def _prepare(self, nodes: Indices) -> None:
-        """The quadratic form at these nodes, and the functionals of the noise that it needs."""
+    def _prepare(self) -> None:
+        """The quadratic form at the nodes, and the functionals of the noise that it needs."""
         noise, likelihood = self._noise, self._likelihood
-        self._nodes, self._residuals = nodes, self._projected(self._misfit[nodes])
-        self._changes = [
-            self._projected(m.of_outcome[nodes] if len(m.of_outcome) > 1 else m.of_outcome) for m in self._moves
-        ]
         weighed = [noise.weigh(vectors) for vectors in (self._residuals, *self._changes)]
         self._constant = np.vecdot(weighed[0], self._residuals)
         self._forces = [np.vecdot(weighed[0], change) for change in self._changes]
@@ -199,7 +197,10 @@ class LinearFit:
         self.along_nodes = self._noise.weigh(slope) if count > 1 else self.mean_functional
         if count > 1:
             centres = contenders.clip(-_STENCIL[0], count - 1 - _STENCIL[-1])
-            self._prepare(np.unique(centres[:, None] + _STENCIL))
+            nodes = self._nodes = np.unique(centres[:, None] + _STENCIL)
+            self._residuals = self._residuals[nodes]
+            self._changes = [change[nodes] if len(change) > 1 else change for change in self._changes]
+            self._prepare()
         self._offsets = np.where(np.isin(self._nodes, contenders), self._offsets[self._nodes], np.inf)
 
     def _regions(self, basins: Minima) -> Mask:
@@ -240,8 +241,9 @@ class LinearFit:
         centre = column - off_centre[column]
         rises = curves.take(rows + centre + _STENCIL[:, None]) - curves.take(rows + column)
         c0, c1, c2, c3, c4 = _TO_POWERS.astype(dtype) @ rises
+        s1, s2, s3, k1, k2 = 2 * c2, 3 * c3, 4 * c4, 6 * c3, 12 * c4  # of the slope, and of the curvature
         for _ in range(3):  # Newton's method
-            slope, curvature = c1 + x * (2 * c2 + x * (3 * c3 + x * 4 * c4)), 2 * c2 + x * (6 * c3 + x * 12 * c4)
+            slope, curvature = c1 + x * (s1 + x * (s2 + x * s3)), s1 + x * (k1 + x * k2)
             x = np.minimum(np.maximum(x - slope / np.maximum(curvature, 1e-9), low), high)
         dip = np.minimum(c0 + x * (c1 + x * (c2 + x * (c3 + x * c4))), 0)
         return at_node + dip, nodes[centre] + x, column

@@ -19,6 +19,11 @@ class Noise:
 
     def weigh(self, changes: Array, variance: Array | None = None) -> Array:
         variance = self._assumed_variance if variance is None else variance
+        if self.likelihood.has_independent_bins:
+            return changes * self._weighed(np.ones(changes.shape[-1]), variance)
+        return self._weighed(changes, variance)
+
+    def _weighed(self, changes: Array, variance: Array) -> Array:
         of_counts = self.likelihood.weigh(changes[..., : self.bins], self.reference, variance)
         return np.concatenate([of_counts, changes[..., self.bins :] / self.widths**2], axis=-1)
 

@@ -168,11 +168,13 @@ class ThreeFlavour:
 
         side = isqrt(len(nodes_ev2) - 1) + 1
         turn = ((nodes_ev2[1] - nodes_ev2[0]) * turn_per_ev2).astype(dtype)  # δ
-        wiggles = np.zeros((side, side, len(steady)), dtype)
+        wiggles = None
         for cores in batches(len(turn), rows_within(2 * side * len(steady))):
             fine = np.arange(side, dtype=dtype)[:, None, None] * turn[cores]
-            coarse = fine * side + phase[cores]
+            coarse = fine[: -(-len(nodes_ev2) // side)] * side + phase[cores]
             of_coarse = np.concatenate([height[cores] * np.cos(coarse), -height[cores] * np.sin(coarse)], axis=1)
             of_fine = np.concatenate([np.cos(fine), np.sin(fine)], axis=1)
-            wiggles += np.einsum("ace,bce->abe", of_coarse, of_fine)  # summed over the cores, and the two products
-        return steady, wiggles.reshape(side**2, -1)[: len(nodes_ev2)]
+            part = np.einsum("ace,bce->abe", of_coarse, of_fine)  # summed over the cores, and the two products
+            wiggles = part if wiggles is None else wiggles + part
+        assert wiggles is not None
+        return steady, wiggles.reshape(-1, len(steady))[: len(nodes_ev2)]

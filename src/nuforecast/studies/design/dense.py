@@ -16,6 +16,7 @@ from nuforecast.studies.design.lattice import Axis, Lattice
 from nuforecast.studies.design.points import FIT_COLUMNS, LAW_COLUMNS, Points, law_columns
 
 _FEWEST_VALUES = 10  # along a shorter axis every point is computed
+_LAW_KNOTS, _FIT_DEGREE = 5, 5  # at first; and of the polynomials between the fit's
 # These only add or blur events, so Δχ² can have no narrow feature along them.
 _STEADY_KEYS = re.compile(r"detectors\.[^.]+\.(mass_kton|protons|efficiency|resolution\.(a|b|c|scale))")
 # How well its neighbours must foretell a knot. Between the knots the error is several times smaller.
@@ -29,11 +30,11 @@ _SIGNS = np.array([truth.sign for truth in Ordering])
 
 
 def _axis(values: list[Any]) -> Axis:
-    """Thinned, if it has many numbers in order."""
+    """With the law's first knots, if it has many numbers in order."""
     if len(values) >= _FEWEST_VALUES and all(isinstance(value, int | float) for value in values):
         rising = np.array(values, float) * np.sign(values[-1] - values[0])
         if (np.diff(rising) > 0).all():
-            return Axis.thinned(rising)
+            return Axis(rising, np.arange(len(values))).thinned(_LAW_KNOTS)
     return Axis.whole(len(values))
 
 
@@ -68,11 +69,12 @@ def _fits(job: Points, axes: tuple[Axis, ...], ledger: Ledger, points: Indices) 
         values = ledger.table(job, knots)[list(FIT_COLUMNS)].to_numpy().reshape(len(knots), len(Ordering), -1)
         return values, _FIT_TOLERANCE * np.maximum(np.abs(values), 1)
 
-    steady = tuple(
-        axis if _is_steady(job, key) else Axis.whole(len(axis.coordinates))
-        for key, axis in zip(job.grid, axes, strict=True)
+    steady = [_is_steady(job, key) for key in job.grid]
+    thinned = tuple(
+        axis.thinned(_FIT_DEGREE + 2) if own and not axis.is_whole else Axis.whole(len(axis.coordinates))
+        for axis, own in zip(axes, steady, strict=True)
     )
-    lattice = Lattice.fitted(steady, 3, measure)
+    lattice = Lattice.fitted(thinned, steady, _FIT_DEGREE, measure)
     values = lattice.at(points)
     computed = np.isin(points, lattice.points) | np.isnan(values).any(axis=(1, 2))
     delta_chi2, on_edge = values[~computed].reshape(-1, len(FIT_COLUMNS)).T
@@ -94,7 +96,7 @@ def _shapes(job: Points, axes: tuple[Axis, ...], ledger: Ledger) -> Lattice:
         tolerance[(DEVIATIONS > _BULK_SIGMA) | (depth < -DEVIATIONS)] = np.inf
         return np.dstack([shapes, _scale(favour)]), np.dstack([tolerance, _SURPRISE * _scale(favour)])
 
-    return Lattice.fitted(axes, 1, measure)
+    return Lattice.fitted(axes, [_is_steady(job, key) for key in job.grid], 1, measure)
 
 
 def _with_laws(fits: pd.DataFrame, shapes: Lattice) -> pd.DataFrame:

@@ -1,14 +1,12 @@
 """Interpolation across a grid from some of each axis's values. See "Dense scans" in docs/numerics.md."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nuforecast.arrays import Array, Indices
-
-_FIRST_KNOTS = 5
 
 
 def _lagrange(knots: Array, at: Array, degree: int) -> tuple[Indices, Array]:
@@ -30,17 +28,19 @@ class Axis:
     def whole(cls, size: int) -> "Axis":
         return cls(np.arange(float(size)), np.arange(size))
 
-    @classmethod
-    def thinned(cls, coordinates: Array) -> "Axis":
-        return cls(coordinates, np.linspace(0, len(coordinates) - 1, _FIRST_KNOTS).astype(int))
+    def thinned(self, knots: int) -> "Axis":
+        return replace(self, knots=np.linspace(0, len(self.coordinates) - 1, knots).astype(int))
 
     @property
     def is_whole(self) -> bool:
         return len(self.knots) == len(self.coordinates)
 
+    def at_each_knot(self) -> list["Axis"]:
+        return [replace(self, knots=knot) for knot in self.knots[:, None]]
+
     def stencil(self, positions: Indices, degree: int) -> tuple[Indices, Array]:
-        if self.is_whole:
-            return positions[:, None], np.ones((len(positions), 1))
+        if self.is_whole or len(self.knots) == 1:
+            return np.searchsorted(self.knots, positions)[:, None], np.ones((len(positions), 1))
         return _lagrange(self.coordinates[self.knots], self.coordinates[positions], degree)
 
     def _unforeseen(self, values: Array, tolerance: Array, degree: int) -> Iterator[int]:
@@ -65,28 +65,71 @@ class Axis:
 Measure = Callable[[Indices], tuple[Array, Array]]  # values at these points (points, ...), and the tolerance of each
 
 
+def _points(axes: Sequence[Axis]) -> Indices:
+    """The numbers in the whole grid of every combination of the knots, (knots of each axis)."""
+    return np.ravel_multi_index(np.ix_(*(axis.knots for axis in axes)), [len(axis.coordinates) for axis in axes])
+
+
+def _knots(axes: Sequence[Axis]) -> int:
+    return sum(len(axis.knots) for axis in axes)
+
+
+def _refined(
+    starts: Sequence[tuple[Axis, ...]], along: Sequence[bool], degree: int, measure: Measure
+) -> list["Lattice"]:
+    """In each, knots are added `along` some axes until their neighbours foretell them. All are measured together."""
+    done: list[Lattice] = []
+    while starts:
+        grids = [_points(axes) for axes in starts]
+        wanted = np.unique(np.concatenate([grid.ravel() for grid in grids]))
+        measured, unfinished = measure(wanted), []
+        for axes, grid in zip(starts, grids, strict=True):
+            values, tolerance = (each[np.searchsorted(wanted, grid)] for each in measured)
+            finer = tuple(
+                axis.refined(np.moveaxis(values, i, 0), np.moveaxis(tolerance, i, 0), degree) if along[i] else axis
+                for i, axis in enumerate(axes)
+            )
+            if _knots(finer) > _knots(axes):
+                unfinished.append(finer)
+            else:
+                done.append(Lattice(axes, degree, grid.ravel(), values))
+        starts = unfinished
+    return done
+
+
 @dataclass(frozen=True)
 class Lattice:
     """Values at every combination of the axes' knots. NaN marks one that failed, and all that would rest on it."""
 
     axes: tuple[Axis, ...]
     degree: int
-    points: Indices  # their numbers in the whole grid
+    points: Indices  # the numbers in the whole grid of those that were measured
     values: Array  # (knots of each axis, ...)
 
     @classmethod
-    def fitted(cls, axes: tuple[Axis, ...], degree: int, measure: Measure) -> "Lattice":
-        """Knots are added until each is foretold by its neighbours along every axis."""
-        while True:
-            points = np.ravel_multi_index(np.ix_(*(a.knots for a in axes)), [len(a.coordinates) for a in axes])
-            values, tolerance = (x.reshape(points.shape + x.shape[1:]) for x in measure(points.ravel()))
-            finer = tuple(
-                axis.refined(np.moveaxis(values, i, 0), np.moveaxis(tolerance, i, 0), degree)
-                for i, axis in enumerate(axes)
-            )
-            if all(len(new.knots) == len(old.knots) for new, old in zip(finer, axes, strict=True)):
-                return cls(axes, degree, points.ravel(), values)
-            axes = finer
+    def fitted(cls, axes: tuple[Axis, ...], steady: Sequence[bool], degree: int, measure: Measure) -> "Lattice":
+        """The other axes get their knots first. Each combination of those is a sheet, with its own along the `steady`
+        ones; where another sheet has more, it is interpolated.
+        """
+        inner = [is_steady and not axis.is_whole for axis, is_steady in zip(axes, steady, strict=True)]
+        (outer,) = _refined([axes], [not each for each in inner], degree, measure)
+        if not any(inner):
+            return outer
+        starts = itertools.product(
+            *([a] if own else a.at_each_knot() for a, own in zip(outer.axes, inner, strict=True))
+        )
+        sheets = _refined(list(starts), inner, degree, measure)
+        axes = tuple(
+            replace(axis, knots=np.unique(np.concatenate([sheet.axes[i].knots for sheet in sheets])))
+            for i, axis in enumerate(axes)
+        )
+        grid = _points(axes)
+        values = np.empty((grid.size, *outer.values.shape[len(axes) :]))
+        for sheet in sheets:
+            points = _points([axes[i] if own else sheet.axes[i] for i, own in enumerate(inner)]).ravel()
+            values[np.searchsorted(grid.ravel(), points)] = sheet.at(points)
+        measured = np.sort(np.concatenate([sheet.points for sheet in sheets]))
+        return cls(axes, degree, measured, values.reshape(grid.shape + values.shape[1:]))
 
     def at(self, points: Indices) -> Array:
         """(points, ...)."""
