@@ -31,11 +31,13 @@ from pages import ROOT, table, write_sections
 FIVE = {"fit.free": ["dm2_32", "dm2_21", "sin2_theta12", "sin2_theta13"], "reactors.correlated_error": 0.02}
 SCANS = {
     "The paper's model, 4 to 20 years": ("daya-bay-ii", {"years": "4:20:400"}, "95"),
-    "The same, 40 to 65 km × 1.5 to 3%": (
+    "The same, with few points": ("daya-bay-ii", {"years": "4:20:17"}, "95"),
+    "The paper's model, 40 to 65 km × 1.5 to 3%, 50 × 50": (
         "daya-bay-ii",
-        {"baseline_km": "40:65:20", "resolution.a": "0.015:0.03:20"},
+        {"baseline_km": "40:65:50", "resolution.a": "0.015:0.03:50"},
         "150",
     ),
+    "The same, 20 × 20": ("daya-bay-ii", {"baseline_km": "40:65:20", "resolution.a": "0.015:0.03:20"}, "150"),
     "`juno-2024`, 4 to 20 years": ("juno-2024", {"years": "4:20:100"}, ""),
     "`juno-2024`, 40 to 65 km": ("juno-2024", {"baseline_km": "40:65:100"}, ""),
 }

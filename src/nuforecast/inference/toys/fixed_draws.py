@@ -74,5 +74,6 @@ class FixedDraws:
         self._factor = (factor.T * scale).astype(np.float32)
 
     def between(self, start: int, stop: int) -> Array:
-        """(draws, quantities). They must lie in one chunk."""
-        return _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._to_modes @ self._factor
+        """(draws, quantities). They must lie in one chunk. Draws run innermost in memory, being far the more."""
+        modes = _normals(start // CHUNK)[start % CHUNK :][: stop - start] @ self._to_modes
+        return (self._factor.T @ modes.T).T

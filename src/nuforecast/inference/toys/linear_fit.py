@@ -227,10 +227,11 @@ class LinearFit:
 
     def _lowest(self, curves: Array, offsets: Array) -> tuple[Array, Array, Indices]:
         """Each curve's least value, its position and its column: the best node, refined by a quartic through five."""
-        dtype, rows = curves.dtype, np.arange(len(curves)) * curves.shape[1]
-        shifted = curves + offsets.astype(dtype)
-        column = shifted.argmin(axis=1)
-        at_node = shifted.take(rows + column)
+        dtype, draws, by_node = curves.dtype, len(curves), np.ascontiguousarray(curves.T)
+        shifted = by_node + offsets.T.astype(dtype).reshape(len(by_node), -1)
+        at_node = shifted.min(axis=0)
+        numbers = np.arange(len(by_node), dtype=np.min_scalar_type(len(by_node)))[:, None]
+        column = ((shifted == at_node).view(np.uint8) * numbers).max(axis=0).astype(int)  # argmin, but far quicker
         if len(self._nodes) == 1:
             return at_node, np.zeros(len(curves)), column
         # For each column: how far it lies from its stencil's centre, and the range of the step from that centre.
@@ -239,7 +240,8 @@ class LinearFit:
         steps = np.array([off_centre, off_centre - (nodes > 0), off_centre + (nodes < last)], dtype)
         x, low, high = steps.take(column, axis=1)
         centre = column - off_centre[column]
-        rises = curves.take(rows + centre + _STENCIL[:, None]) - curves.take(rows + column)
+        each = np.arange(draws)
+        rises = by_node.take(each + draws * centre + draws * _STENCIL[:, None]) - by_node.take(each + draws * column)
         c0, c1, c2, c3, c4 = _TO_POWERS.astype(dtype) @ rises
         s1, s2, s3, k1, k2 = 2 * c2, 3 * c3, 4 * c4, 6 * c3, 12 * c4  # of the slope, and of the curvature
         for _ in range(3):  # Newton's method

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,14 @@ from nuforecast.inference.toys.law import DEVIATIONS, Law
 from nuforecast.ordering import Ordering
 from nuforecast.studies.design.grid import Ledger
 from nuforecast.studies.design.keys import YEARS
-from nuforecast.studies.design.lattice import Axis, Lattice
+from nuforecast.studies.design.lattice import Axis, Lattice, Measure
 from nuforecast.studies.design.points import FIT_COLUMNS, LAW_COLUMNS, Points, law_columns
 
 _FEWEST_VALUES = 10  # along a shorter axis every point is computed
-_LAW_KNOTS, _FIT_DEGREE = 5, 5  # at first; and of the polynomials between the fit's
 # These only add or blur events, so Δχ² can have no narrow feature along them.
 _STEADY_KEYS = re.compile(r"detectors\.[^.]+\.(mass_kton|protons|efficiency|resolution\.(a|b|c|scale))")
 # How well its neighbours must foretell a knot. Between the knots the error is several times smaller.
-_FIT_TOLERANCE = 5e-4  # of Δχ², relative or absolute
+_FIT_TOLERANCE = 3e-4  # of Δχ², relative or absolute
 _LAW_TOLERANCE_SIGMA = np.minimum(0.015 * np.cosh(1.2 * DEVIATIONS), 0.6)  # about the noise of the law's own draws
 _BULK_SIGMA = 2.5
 _SURPRISE = 0.1  # a point whose `_scale` is further from the knots' than this share gets a law of its own
@@ -29,12 +28,21 @@ _LAWS_AT_ONCE = 1000
 _SIGNS = np.array([truth.sign for truth in Ordering])
 
 
-def _axis(values: list[Any]) -> Axis:
-    """With the law's first knots, if it has many numbers in order."""
-    if len(values) >= _FEWEST_VALUES and all(isinstance(value, int | float) for value in values):
+class _Plan(NamedTuple):
+    degree: int  # of the polynomials between knots
+    steady_knots: int  # at first, along a steady key
+    other_knots: int | None  # along any other; or every value
+
+
+_FITS, _LAWS = _Plan(5, 7, None), _Plan(1, 4, 5)  # the law's first knots are among the fit's
+
+
+def _axis(values: list[Any], first_knots: int | None) -> Axis:
+    """Thinned to these, if it has many numbers in order."""
+    if first_knots and len(values) >= _FEWEST_VALUES and all(isinstance(value, int | float) for value in values):
         rising = np.array(values, float) * np.sign(values[-1] - values[0])
         if (np.diff(rising) > 0).all():
-            return Axis(rising, np.arange(len(values))).thinned(_LAW_KNOTS)
+            return Axis.thinned(rising, first_knots)
     return Axis.whole(len(values))
 
 
@@ -42,6 +50,12 @@ def _is_steady(job: Points, key: str) -> bool:
     """A timeline can repeat, as refuelling does, in step with the knots."""
     has_timeline = job.config.timeline or "timeline" in job.config.truth or any("timeline" in k for k in job.grid)
     return not has_timeline if key == YEARS else bool(_STEADY_KEYS.fullmatch(key))
+
+
+def _lattice(job: Points, plan: _Plan, measure: Measure) -> Lattice:
+    steady = [_is_steady(job, key) for key in job.grid]
+    knots = (plan.steady_knots if is_steady else plan.other_knots for is_steady in steady)
+    return Lattice.fitted(tuple(map(_axis, job.grid.values(), knots)), steady, plan.degree, measure)
 
 
 def _rows(points: Indices, columns: dict[str, Any]) -> pd.DataFrame:
@@ -59,7 +73,7 @@ def _scale(favour: Array) -> Array:
     return 2 * np.sqrt(np.abs(favour) + 0.01)
 
 
-def _fits(job: Points, axes: tuple[Axis, ...], ledger: Ledger, points: Indices) -> pd.DataFrame:
+def _fits(job: Points, ledger: Ledger, points: Indices) -> pd.DataFrame:
     """All columns but the law's. Only along steady keys are they interpolated."""
     job = replace(job, detail="fits")
     if job.columns != FIT_COLUMNS:
@@ -69,12 +83,7 @@ def _fits(job: Points, axes: tuple[Axis, ...], ledger: Ledger, points: Indices) 
         values = ledger.table(job, knots)[list(FIT_COLUMNS)].to_numpy().reshape(len(knots), len(Ordering), -1)
         return values, _FIT_TOLERANCE * np.maximum(np.abs(values), 1)
 
-    steady = [_is_steady(job, key) for key in job.grid]
-    thinned = tuple(
-        axis.thinned(_FIT_DEGREE + 2) if own and not axis.is_whole else Axis.whole(len(axis.coordinates))
-        for axis, own in zip(axes, steady, strict=True)
-    )
-    lattice = Lattice.fitted(thinned, steady, _FIT_DEGREE, measure)
+    lattice = _lattice(job, _FITS, measure)
     values = lattice.at(points)
     computed = np.isin(points, lattice.points) | np.isnan(values).any(axis=(1, 2))
     delta_chi2, on_edge = values[~computed].reshape(-1, len(FIT_COLUMNS)).T
@@ -82,7 +91,7 @@ def _fits(job: Points, axes: tuple[Axis, ...], ledger: Ledger, points: Indices) 
     return _in_order(ledger.table(job, points[computed]), between)
 
 
-def _shapes(job: Points, axes: tuple[Axis, ...], ledger: Ledger) -> Lattice:
+def _shapes(job: Points, ledger: Ledger) -> Lattice:
     """For each truth the law's quantiles, about the Asimov Δχ² and in units of its `_scale`; and then that scale."""
 
     def measure(knots: Indices) -> tuple[Array, Array]:
@@ -96,7 +105,7 @@ def _shapes(job: Points, axes: tuple[Axis, ...], ledger: Ledger) -> Lattice:
         tolerance[(DEVIATIONS > _BULK_SIGMA) | (depth < -DEVIATIONS)] = np.inf
         return np.dstack([shapes, _scale(favour)]), np.dstack([tolerance, _SURPRISE * _scale(favour)])
 
-    return Lattice.fitted(axes, [_is_steady(job, key) for key in job.grid], 1, measure)
+    return _lattice(job, _LAWS, measure)
 
 
 def _with_laws(fits: pd.DataFrame, shapes: Lattice) -> pd.DataFrame:
@@ -118,11 +127,10 @@ def _in_order(*tables: pd.DataFrame) -> pd.DataFrame:
 
 def scanned(job: Points, ledger: Ledger) -> pd.DataFrame:
     """A row for each point and truth. What is computed depends on the grid alone, not on what is already stored."""
-    axes = tuple(map(_axis, job.grid.values()))
-    if job.listed or job.toys or all(axis.is_whole for axis in axes):
+    if job.listed or job.toys or all(_axis(values, _LAWS.other_knots).is_whole for values in job.grid.values()):
         return ledger.table(job, job.all_points)
-    shapes = _shapes(job, axes, ledger)
-    fits = _fits(job, axes, ledger, np.setdiff1d(job.all_points, shapes.points))
+    shapes = _shapes(job, ledger)
+    fits = _fits(job, ledger, np.setdiff1d(job.all_points, shapes.points))
     between = [_with_laws(some, shapes) for _, some in fits.groupby(fits["point"] // _LAWS_AT_ONCE)]
     rest = np.setdiff1d(job.all_points, np.concatenate([[], *(table["point"] for table in between)]))
     return _in_order(ledger.table(job, rest), *between)

@@ -28,8 +28,9 @@ class Axis:
     def whole(cls, size: int) -> "Axis":
         return cls(np.arange(float(size)), np.arange(size))
 
-    def thinned(self, knots: int) -> "Axis":
-        return replace(self, knots=np.linspace(0, len(self.coordinates) - 1, knots).astype(int))
+    @classmethod
+    def thinned(cls, coordinates: Array, knots: int) -> "Axis":
+        return cls(coordinates, np.arange(knots) * (len(coordinates) - 1) // (knots - 1))
 
     @property
     def is_whole(self) -> bool:
