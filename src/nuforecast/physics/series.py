@@ -1,5 +1,7 @@
 """Responses near a kept one, without computing them anew. See "The response series" in docs/numerics.md."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nuforecast.arrays import Array, Indices
@@ -7,6 +9,8 @@ from nuforecast.physics.response import Grouped, Kernel, Smearing, exact
 
 _RUNG_SIGMA = 1.5  # the shift between the kernels of a ladder, in widths
 _MOST_RUNGS = 8  # on each side
+
+Reach = tuple[float, int]  # the largest term that a series may neglect, and the most that it may have
 
 
 class Series:
@@ -52,35 +56,30 @@ class Ladder:
             self._kernels[rung] = Kernel(nominal.edges_mev, scale * nominal.mean_mev, scale * nominal.width_mev**2)
         return self._kernels[rung]
 
-    def at(self, mean_mev: Array, variance_mev2: Array, tolerance: float, most_terms: int) -> Smearing:
-        """The cheapest response at these moments, (rows, points), whose first neglected term is below `tolerance`."""
+    def _near(self, kernel: Kernel, mean: Array, variance: Array, reaches: Sequence[Reach]) -> Smearing:
+        if not reaches:
+            return exact(kernel.edges_mev, mean, variance)
+        width = kernel.width_mev.astype(mean.dtype)
+        shift, stretch = (mean - kernel.mean_mev.astype(mean.dtype)) / width, variance / width**2 - 1
+        size, spread = ((np.abs(part) * self._importance).max(axis=1) for part in (shift, stretch))
+        if order := _order(float(size.max()), float(spread.max()), *reaches[0]):
+            return Series(kernel, shift, stretch, order)
+        # A few far rows should cost only themselves.
+        orders = np.array(
+            [_order(*each, *reaches[0]) or 0 for each in zip(size.tolist(), spread.tolist(), strict=True)]
+        )
+        far, close = np.flatnonzero(orders == 0), np.flatnonzero(orders)
+        groups = [(far, self._near(kernel, mean[far], variance[far], reaches[1:]))] if len(far) else []
+        groups += [(close, Series(kernel, shift[close], stretch[close], orders.max()))] if len(close) else []
+        return Grouped(groups) if len(groups) > 1 else groups[0][1]
+
+    def at(self, mean_mev: Array, variance_mev2: Array, reaches: Sequence[Reach]) -> Smearing:
+        """The response at these moments, (rows, points): for each row a series within the first of `reaches` that
+        allows one, or else exact.
+        """
 
         def near(kernel: Kernel, rows: Indices | slice) -> Smearing:
-            mean, variance = mean_mev[rows], variance_mev2[rows]
-            width = kernel.width_mev.astype(mean.dtype)
-            shift, stretch = (mean - kernel.mean_mev.astype(mean.dtype)) / width, variance / width**2 - 1
-            size, spread = ((np.abs(part) * self._importance).max(axis=1) for part in (shift, stretch))
-            if order := _order(float(size.max()), float(spread.max()), tolerance, most_terms):
-                return Series(kernel, shift, stretch, order)
-            # A few far rows should cost only themselves.
-            orders = np.array(
-                [_order(*each, tolerance, most_terms) or 0 for each in zip(size.tolist(), spread.tolist(), strict=True)]
-            )
-            if not orders.any():
-                return exact(kernel.edges_mev, mean, variance)
-            groups = [(np.flatnonzero(orders == 0), 0), (np.flatnonzero(orders), orders.max())]
-            return Grouped(
-                [
-                    (
-                        own,
-                        Series(kernel, shift[own], stretch[own], order)
-                        if order
-                        else exact(kernel.edges_mev, mean[own], variance[own]),
-                    )
-                    for own, order in groups
-                    if len(own)
-                ]
-            )
+            return self._near(kernel, mean_mev[rows], variance_mev2[rows], reaches)
 
         farthest = min(_MOST_RUNGS, int(0.5 / self._step))
         rungs = np.rint((mean_mev - self._nominal.mean_mev) @ self._to_rung).clip(-farthest, farthest).astype(int)

@@ -19,8 +19,9 @@ from nuforecast.physics.nonlinearity import polynomial_modes, pull_modes
 from nuforecast.physics.response import Kernel, Operator, Smearing, exact, resolution_variance_mev2
 from nuforecast.physics.series import Ladder
 
-# For each accuracy: the largest neglected term of the series, up to so many events; and the most terms.
-_SERIES = {Accuracy.FAST: (2e-3, 15), Accuracy.DOUBLE: (1e-6, 30)}
+# The largest neglected term of the series, up to so many events; and the most terms.
+_SHORT, _LONG = (2e-3, 15), (1e-6, 30)
+_SERIES = {Accuracy.FAST: (_SHORT, _LONG), Accuracy.DOUBLE: (_LONG,)}
 _FREE_DISTORTION = 0.2  # a free coefficient stays within this: beyond, the energy could run backwards
 _SERIES_EVENTS = 3e5
 _SMOOTH_SCALE = 1e-4  # a change of the energy scale that is too small to measure
@@ -167,8 +168,8 @@ class FittedResponse(Response):
     def _smearing(self, gaussian: _Gaussian, mean: Array, variance: Array, accuracy: Accuracy) -> Smearing:
         if accuracy is Accuracy.EXACT:
             return exact(gaussian.nominal.edges_mev, mean, variance)
-        tolerance, most_terms = _SERIES[accuracy]
-        return gaussian.ladder.at(mean, variance, tolerance / self._strictness, most_terms)
+        reaches = [(tolerance / self._strictness, most_terms) for tolerance, most_terms in _SERIES[accuracy]]
+        return gaussian.ladder.at(mean, variance, reaches)
 
     def _moved(self, values: Array, accuracy: Accuracy, derivatives: bool) -> tuple[Operator, list[Tangent]]:
         moved = values.take(self._moved_by, axis=1).any()
