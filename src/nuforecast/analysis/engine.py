@@ -198,10 +198,10 @@ class Job:
         with one_thread():
             return task[0], self.engine(task[0]).run(task[1])
 
-    def tail(self, task: tuple[Ordering, tuple[float, ...], range]) -> tuple[int, Tail]:
-        """With its first block's number."""
+    def tail(self, task: tuple[Ordering, tuple[float, ...], range]) -> tuple[Ordering, int, Tail]:
+        """With its truth, and its first block's number."""
         with one_thread():
-            return task[2].start, self.engine(task[0]).tail(*task[1:])
+            return task[0], task[2].start, self.engine(task[0]).tail(*task[1:])
 
     def references(self, task: tuple[Ordering, Indices]) -> tuple[Ordering, Indices, Array]:
         with one_thread():

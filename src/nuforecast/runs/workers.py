@@ -23,8 +23,24 @@ Outcome = TypeVar("Outcome")
 _WORTH_A_POOL_S = 1.5  # about twice what a worker takes to start
 _QUEUED_PER_WORKER = 3
 _IDLE_WORKER_S = 20
+_DIED = f"a worker died, perhaps for lack of memory; try fewer --workers. {RESUME}"
 # loky would take a large design's tables for a leak, and restart the worker that has just built them.
 _WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e9"}
+
+
+@dataclass
+class _Use:
+    """When the other local processes last worked for one study."""
+
+    at_s: float = -inf
+
+    def note(self) -> None:
+        self.at_s = time.monotonic()
+
+    @property
+    def is_recent(self) -> bool:
+        """Then they are still there, and can help from the start."""
+        return time.monotonic() - self.at_s < _IDLE_WORKER_S / 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +53,7 @@ class Workers:
     count: int | None = None
     dask: Any = None
     progress: bool = True
-    _shared_at_s: deque[float] = field(default_factory=lambda: deque([-inf], 1), init=False, repr=False, compare=False)
+    _use: _Use = field(default_factory=_Use, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, workers: "WorkersLike") -> "Workers":
@@ -52,7 +68,7 @@ class Workers:
     def run(self, function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str) -> Iterator[Outcome]:
         """The outcomes, in any order."""
         if self.dask is None:
-            outcomes = _locally(function, deque(tasks), self.count or loky.cpu_count(), self._shared_at_s)
+            outcomes = _locally(function, deque(tasks), self.count or loky.cpu_count(), self._use)
         else:
             outcomes = on_dask(function, tasks, self.dask)
         console = Console(stderr=True)
@@ -82,14 +98,12 @@ def _pool(count: int) -> Any:
     )
 
 
-def _locally(
-    function: Callable[[Task], Outcome], waiting: deque[Task], count: int, shared_at_s: deque[float]
-) -> Iterator[Outcome]:
+def _locally(function: Callable[[Task], Outcome], waiting: deque[Task], count: int, use: _Use) -> Iterator[Outcome]:
     """This process is one of the workers, and starts the others only once the job proves long enough.
 
-    `shared_at_s` holds when they last worked for this study. If they are still there, they help from the start.
+    They take their tasks from the far end, since neighbouring tasks share what a process has set up.
     """
-    pool = _pool(count - 1) if time.monotonic() - shared_at_s[0] < _IDLE_WORKER_S / 2 else None
+    pool = _pool(count - 1) if use.is_recent else None
     running: set[Future[Outcome]] = set()
     quickest_s, spent_s = inf, 0.0
     try:
@@ -100,7 +114,7 @@ def _locally(
                 and len(running) < min(_QUEUED_PER_WORKER, -(-len(waiting) // count)) * (count - 1)
                 and len(waiting) > 1
             ):
-                running.add(pool.submit(function, waiting.popleft()))
+                running.add(pool.submit(function, waiting.pop()))
             if waiting:
                 start = time.perf_counter()
                 outcome = function(waiting.popleft())
@@ -111,10 +125,10 @@ def _locally(
                 yield outcome
             finished, running = wait(running, 0 if waiting else None, FIRST_COMPLETED)
             if finished:
-                shared_at_s.append(time.monotonic())
+                use.note()
             yield from (future.result() for future in finished)
     except BrokenExecutor:
-        raise ChildProcessError(f"a worker died, perhaps for lack of memory; try fewer --workers. {RESUME}") from None
+        raise ChildProcessError(_DIED) from None
     finally:
         if pool and running:
             pool.shutdown(wait=False, kill_workers=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nuforecast.arrays import Array
 from nuforecast.inference.likelihood.chi2 import Data, Likelihood
-from nuforecast.inference.minimise.descent import FINE_TOLERANCE, Minima, descend, minima_of
+from nuforecast.inference.minimise.descent import FINE_TOLERANCE, MANY_PARAMETERS, Minima, descend, minima_of
 from nuforecast.inference.minimise.loose import has_loose_phase, loose
 from nuforecast.inference.minimise.search import candidates, find_minima, refined
 from nuforecast.inference.minimise.single import SingleFitter, is_single
@@ -39,6 +39,8 @@ class BatchFitter:
         """`asimov` is the toys' mean, and `anchor` describes it. `scattered` toys have truths far from that."""
         self._scattered = scattered
         self._likelihood, self._anchor, self._asimov = likelihood, anchor, asimov
+        # A free spectrum has slow valleys, where a fit falls much further than it or the linear estimate foresees.
+        self._has_many = len(anchor) > MANY_PARAMETERS
         self._single = SingleFitter(likelihood, asimov.counts[0]) if is_single(likelihood) else None
 
     @cached_property
@@ -53,7 +55,9 @@ class BatchFitter:
             return _Effort(30, FINE_TOLERANCE, hidden_basins=True)
         if self._scattered:
             return _Effort(30, 2e-3)
-        return _Effort(6, 2e-3) if loose(self._likelihood, information).any() else _Effort(3, 0.01)
+        if loose(self._likelihood, information).any():
+            return _Effort(6, 2e-3)
+        return _Effort(6 if self._has_many else 3, 0.01)
 
     @cached_property
     def _basins(self) -> dict[Ordering, Array]:
@@ -63,7 +67,9 @@ class BatchFitter:
     def _fit(self, ordering: Ordering, data: Data) -> Minima:
         effort, surface = self._effort, self._surfaces[ordering]
         estimates = candidates(surface, data, effort.margin)
-        found = [refined(surface, data, estimates, effort.margin, effort.tolerance, only_best=True).best()]
+        found = [
+            refined(surface, data, estimates, effort.margin, effort.tolerance, only_best=not self._has_many).best()
+        ]
         is_astray = np.abs(found[0].chi2 - estimates.lowest(len(data))) > _ASTRAY_CHI2 + effort.margin
         # A count in a nearly empty bin can throw the linear estimate so far that no descent returns.
         rows = np.flatnonzero(effort.hidden_basins | is_astray | ~found[0].converged)

@@ -14,7 +14,7 @@ from nuforecast.ordering import Ordering
 
 FINE_TOLERANCE = 2e-4
 _ROUNDS = (12, 12, 30, 60, 120)  # iterations between fresh Hessians
-_MANY_PARAMETERS, _FRESH_CHARTS = 50, 2
+MANY_PARAMETERS, _FRESH_CHARTS = 50, 2
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def descend(
     if charts:
         follow(np.arange(len(starts)), charts)
     # With many parameters a Jacobian for each fit costs less than the steps that it saves.
-    is_large = len(likelihood.step) > _MANY_PARAMETERS and suits_charts(likelihood, data.counts.shape[1])
+    is_large = len(likelihood.step) > MANY_PARAMETERS and suits_charts(likelihood, data.counts.shape[1])
     for _ in range((_FRESH_CHARTS - bool(charts)) * is_large):
         waiting, information = np.flatnonzero(~result.converged), None
         for rows in batches(len(waiting), likelihood.model.jacobian_rows):

@@ -1,6 +1,7 @@
 """The weighted toys that a study draws unasked, where few plain ones reach. See "Tail sampling" in docs/numerics.md."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import log_ndtr, softmax
@@ -22,21 +23,33 @@ _SHORT_SHARE, _SHORT = 0.25, 0.75  # of the toys go only so far, for where the e
 _FOLLOWED = 1.1  # if rivals lengthen the squared way by more, noise can make a basin anywhere
 _FURTHER = 8.0  # in squared σ: ways that are so much longer than the shortest hardly add to the chance
 
+Key = TypeVar("Key")
+Order = tuple[tuple[float, ...], range]  # rounded cuts, and blocks
+
+
+def weighted_tails(
+    draw: Callable[[dict[Key, Order]], Mapping[Key, Tail]], cuts: Mapping[Key, Sequence[float]], n: Mapping[Key, float]
+) -> dict[Key, Tail]:
+    """For each key, about `n` weighted toys towards its `cuts`, which favour the truth; doubled while too few carry a
+    cut's weight. `draw` gives the toys of several orders at once.
+    """
+    rounded = {key: tuple(sorted({round(cut / _CUT_GRAIN) * _CUT_GRAIN for cut in own})) for key, own in cuts.items()}
+    counts = {key: min(int(np.ceil(n[key] / BLOCK)), _MOST_BLOCKS) for key in cuts}
+
+    def blocks(key: Key, start: int, stop: int) -> Order:
+        return rounded[key], range(_FIRST_BLOCK + start * counts[key], _FIRST_BLOCK + stop * counts[key])
+
+    tails = dict(draw({key: blocks(key, 0, 1) for key in cuts}))
+    for drawn in (2**doubling for doubling in range(_DOUBLINGS)):
+        thin = [key for key in cuts if min(map(tails[key].effective_below, cuts[key])) < _ENOUGH_EFFECTIVE]
+        for key, tail in draw({key: blocks(key, drawn, 2 * drawn) for key in thin}).items():
+            tails[key] += tail
+    return tails
+
 
 def weighted_tail(draw: Callable[[tuple[float, ...], range], Tail], cuts: Sequence[float], n: float) -> Tail:
-    """About `n` weighted toys towards `cuts`, which favour the truth; doubled while too few carry a cut's weight.
-
-    `draw` gives the toys of some blocks, for cuts that are rounded.
-    """
-    rounded = tuple(sorted({round(cut / _CUT_GRAIN) * _CUT_GRAIN for cut in cuts}))
-    count = min(int(np.ceil(n / BLOCK)), _MOST_BLOCKS)
-    tail = draw(rounded, range(_FIRST_BLOCK, _FIRST_BLOCK + count))
-    for _ in range(_DOUBLINGS):
-        if min(map(tail.effective_below, cuts)) >= _ENOUGH_EFFECTIVE:
-            break
-        tail += draw(rounded, range(_FIRST_BLOCK + count, _FIRST_BLOCK + 2 * count))
-        count *= 2
-    return tail
+    """For one truth, in this process."""
+    return weighted_tails(lambda orders: {key: draw(*order) for key, order in orders.items()}, {0: cuts}, {0: n})[0]
 
 
 def _shortest(

@@ -1,7 +1,7 @@
 """Frequentist σ beyond the reach of a run's own toys, from weighted ones. See "Tail sampling" in docs/numerics.md."""
 
 from collections.abc import Mapping
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 
 import numpy as np
@@ -11,7 +11,7 @@ from nuforecast.analysis.measures import BANDS
 from nuforecast.arrays import Array
 from nuforecast.inference.toys import estimates
 from nuforecast.inference.toys.estimates import Tail
-from nuforecast.inference.toys.rare import weighted_tail
+from nuforecast.inference.toys.rare import Order, weighted_tails
 from nuforecast.ordering import Ordering
 from nuforecast.runs.workers import Workers
 
@@ -29,13 +29,15 @@ def _cuts(own: Array, other: Array) -> list[float]:
 def tails(job: Job, ranked: Mapping[Ordering, Array], blocks_per_task: int, workers: Workers) -> dict[Ordering, Tail]:
     """For each truth that needs one. `ranked` holds the sorted Δχ² in favour of each."""
 
-    def draw(truth: Ordering, cuts: tuple[float, ...], blocks: range) -> Tail:
-        tasks = [(truth, cuts, blocks[i : i + blocks_per_task]) for i in range(0, len(blocks), blocks_per_task)]
-        parts = dict(workers.run(job.tail, tasks, "Tail"))
-        return reduce(add, (parts[first] for first in sorted(parts)))
+    def draw(orders: dict[Ordering, Order]) -> dict[Ordering, Tail]:
+        tasks = [
+            (truth, cuts, blocks[i : i + blocks_per_task])
+            for truth, (cuts, blocks) in orders.items()
+            for i in range(0, len(blocks), blocks_per_task)
+        ]
+        parts = sorted(workers.run(job.tail, tasks, "Tail"), key=lambda part: part[1])
+        return {truth: reduce(add, (tail for own, _, tail in parts if own == truth)) for truth in orders}
 
-    return {
-        truth: weighted_tail(partial(draw, truth), cuts, _SHARE * len(own))
-        for truth, own in ranked.items()
-        if len(own) >= _FEWEST_TOYS and (cuts := _cuts(own, ranked[truth.other]))
-    }
+    enough = [truth for truth, own in ranked.items() if len(own) >= _FEWEST_TOYS]
+    cuts = {truth: own for truth in enough if (own := _cuts(ranked[truth], ranked[truth.other]))}
+    return weighted_tails(draw, cuts, {truth: _SHARE * len(own) for truth, own in ranked.items()})
