@@ -30,7 +30,7 @@ _NODE_PHASE = 0.58  # radians between nodes of |Δm²32|: interpolating χ² is 
 _NODE_EVENTS = 5e5  # ... up to this many events; the error grows in proportion to them
 _MIN_NODES = 33
 _SINGLE_PRECISION_EVENTS = 3e7  # beyond, rounding would show in χ²
-_CACHE_CELLS = 2_000_000  # rows are predicted in batches in which a data set fits the processor's cache ...
+_CACHE_CELLS = 4_200_000  # rows are predicted in batches in which a data set fits the processor's cache ...
 _MEMORY_CELLS = 20_000_000  # ... and all of them, the memory
 _KEPT_SWEEPS = 6  # fewer if they are large
 

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -77,7 +78,9 @@ def _page(
     )
 
 
-def _write(source: Path, out: Path, style: str, chosen: str | None, hepdata: bool, home: Path) -> ReportResult:
+def _write(
+    source: Path, out: Path, style: str, chosen: str | None, hepdata: bool, home: Path, workers: Workers
+) -> ReportResult:
     """From the stored results alone, so that drawing again gives exactly what the first run gave.
 
     `home` is where the files in `out` will end up.
@@ -87,8 +90,7 @@ def _write(source: Path, out: Path, style: str, chosen: str | None, hepdata: boo
     measure = measure_named(chosen)
     figures, sheets = exhibits(designs, measure), list(tables.sheets(designs, chosen))
     title = f"Mass-ordering forecast: {', '.join(design.label for design in designs)}"
-    for exhibit in figures:
-        _write_exhibit(make_folder(out / "figures"), style, exhibit)
+    list(workers.local.run(partial(_write_exhibit, make_folder(out / "figures").absolute(), style), figures, "Figures"))
     for sheet in sheets:
         write_csv(sheet.numbers, make_folder(out / "tables") / f"{sheet.name}.csv")
         environment = "longtable" if len(sheet.shown) > _LONG_TABLE_ROWS else "tabular"
@@ -134,10 +136,11 @@ def report(
         if not 1 <= len(loaded) <= len(DESIGN_COLOURS):
             raise InputError(f"a report takes 1 to {len(DESIGN_COLOURS)} configs, not {len(loaded)}")
         output.check()
-        designs = dossiers.compute(loaded, toys, seed, Workers.of(workers), detector)
+        workers = Workers.of(workers)
+        designs = dossiers.compute(loaded, toys, seed, workers, detector)
         with output.staging() as staged:
             dossiers.store(designs, staged, measure)
-            return _write(staged, staged, style, measure, hepdata, output.folder)
+            return _write(staged, staged, style, measure, hepdata, output.folder, workers)
 
 
 @contextmanager
@@ -186,7 +189,7 @@ def draw(
         kept = (f"{dossiers.FOLDER}/", *(["hepdata/"] if export_holds else []))
         manifest = source / names.anchor(names.PROPOSAL)
         with _redrawing(manifest, folder, names.PROPOSAL, overwrite, lambda name: name.startswith(kept)) as staged:
-            _write(source, staged, style, measure, hepdata, folder)
+            _write(source, staged, style, measure, hepdata, folder, Workers(1))
         return folder
     results = {file: load_result(file) for file in _result_files(source)}
     if not results or hepdata:

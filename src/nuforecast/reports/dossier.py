@@ -39,6 +39,8 @@ _LARGEST_SCALE = 10  # of a resolution, in a config
 POINTS = {"years": 22, "baseline": 46, "resolution": 13}  # of the scans
 FOLDER, _MANIFEST = anchor(PROPOSAL).split("/")
 
+Scans = dict[str, dict[str, list[float]]]  # for each study, what it varies
+
 
 @dataclass(frozen=True)
 class Dossier:
@@ -94,7 +96,7 @@ def _times(config: Config, years: list[float]) -> list[float]:
     return [at for at in _rounded([*years, *bends]) if first + 1e-6 < at <= years[-1]]
 
 
-def _scans(configs: list[Config], moved: list[str]) -> Iterator[dict[str, dict[str, list[float]]]]:
+def _scans(configs: list[Config], moved: list[str]) -> Iterator[Scans]:
     """For each config, what each study varies: over the same ranges, so that they share their axes."""
     years = [config.exposure.years for config in configs]
     keys = [f"detectors.{name}.mean_baseline_km" for name in moved]
@@ -108,21 +110,26 @@ def _scans(configs: list[Config], moved: list[str]) -> Iterator[dict[str, dict[s
         yield {"years": {"years": _times(config, times)}, "baseline_km": {key: baselines}} | resolution
 
 
+def _studies(config: Config, scans: Scans, n: int, seed: int, workers: Workers) -> dict[str, Result]:
+    results = {"sensitivity": sensitivity(config), "spectrum": spectrum(config), "precision": precision(config)}
+    with workers.aside(lambda: {"profile": profile(config)} if SEARCHED in config.fit.free else {}) as profiled:
+        sampled = toys(config, n, seed, workers=workers)
+        results |= profiled() | {"toys": sampled, "budget": budget(config, workers)}
+    plain = load_config(config, {"nature": None})  # its band is costly, and only the time figure shows it
+    return results | {
+        study: scan(config if study == "years" else plain, vary, workers=workers) for study, vary in scans.items()
+    }
+
+
 def compute(configs: list[Config], n: int, seed: int, workers: Workers, detector: str | None = None) -> list[Dossier]:
     names, scans = [config.name for config in configs], _scans(configs, _moved(configs, detector))
     for config in configs:
         require_room_for_toys(Experiment(config))
-    dossiers = []
-    for i, (config, varied) in enumerate(zip(configs, scans, strict=True), 1):
-        results = {"sensitivity": sensitivity(config), "spectrum": spectrum(config), "precision": precision(config)}
-        if SEARCHED in config.fit.free:
-            results["profile"] = profile(config)
-        results |= {"toys": toys(config, n, seed, workers=workers), "budget": budget(config, workers)}
-        plain = load_config(config, {"nature": None})  # its band is costly, and only the time figure shows it
-        for study, vary in varied.items():
-            results[study] = scan(config if study == "years" else plain, vary, workers=workers)
-        dossiers.append(Dossier(config.name if names.count(config.name) == 1 else f"{config.name} ({i})", results))
-    return dossiers
+    labels = [name if names.count(name) == 1 else f"{name} ({i})" for i, name in enumerate(names, 1)]
+    return [
+        Dossier(label, _studies(config, own, n, seed, workers))
+        for label, config, own in zip(labels, configs, scans, strict=True)
+    ]
 
 
 def store(dossiers: list[Dossier], out: Path, measure: str | None = None) -> None:

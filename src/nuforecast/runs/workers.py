@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, TypeVar
@@ -65,10 +66,36 @@ class Workers:
         if self.count is not None and not 1 <= self.count <= 1024:
             raise InputError(f"workers: got {self.count}; allowed: 1 to 1024")
 
+    @property
+    def local(self) -> "Workers":
+        """For work that must stay on this machine."""
+        return self if self.dask is None else Workers(1, progress=self.progress)
+
+    @property
+    def _processes(self) -> int:
+        return self.count or loky.cpu_count()
+
+    @contextmanager
+    def aside(self, function: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
+        """For work that cannot be divided: another local core starts on it, if there is one. Call for its outcome."""
+        if (others := self.local._processes - 1) == 0:
+            yield function
+            return
+        pool = _pool(others)
+        future = pool.submit(function)
+        self._use.note()
+        try:
+            yield future.result
+        except BrokenExecutor:
+            raise ChildProcessError(_DIED) from None
+        finally:
+            if not future.done():
+                pool.shutdown(wait=False, kill_workers=True)
+
     def run(self, function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str) -> Iterator[Outcome]:
         """The outcomes, in any order."""
         if self.dask is None:
-            outcomes = _locally(function, deque(tasks), self.count or loky.cpu_count(), self._use)
+            outcomes = _locally(function, deque(tasks), self._processes, self._use)
         else:
             outcomes = on_dask(function, tasks, self.dask)
         console = Console(stderr=True)
