@@ -111,11 +111,22 @@ def test_a_resumed_scan_is_the_same_and_computes_only_what_was_lost(computed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_lattice_meets_its_tolerance_across_a_kink(seed):
+@pytest.mark.parametrize(("degree", "steady"), [(3, [False, False]), (5, [True, False]), (5, [False, True])])
+def test_a_lattice_meets_its_tolerance_across_a_kink(seed, degree, steady):
     rng = np.random.default_rng(seed)
     x, y = np.sort(rng.uniform(0, 3, 200)), np.geomspace(1, 9, 60)
     exact = (np.minimum(np.sin(x), rng.uniform(0.5, 0.9))[:, None] * np.sqrt(y)).ravel()
-    axes = Axis.thinned(x), Axis.thinned(y)
-    lattice = Lattice.fitted(axes, 3, lambda points: (exact[points], np.full(len(points), 1e-3)))
+    axes = Axis.thinned(x, degree + 2), Axis.thinned(y, degree + 2)
+    lattice = Lattice.fitted(axes, steady, degree, lambda points: (exact[points], np.full(len(points), 1e-3)))
     np.testing.assert_allclose(lattice.at(np.arange(len(exact))), exact, atol=1e-3)
     assert len(lattice.points) < len(exact) / 8
+
+
+def test_only_the_line_with_a_kink_gets_more_knots():
+    x = np.linspace(0, 1, 97)
+    exact = np.array([x, np.abs(x - 0.3), x**2]).ravel()
+    axes = Axis.whole(3), Axis.thinned(x, 7)
+    lattice = Lattice.fitted(axes, [False, True], 5, lambda points: (exact[points], np.full(len(points), 1e-3)))
+    np.testing.assert_allclose(lattice.at(np.arange(len(exact))), exact, atol=1e-3)
+    first, kinked, last = np.bincount(lattice.points // len(x))
+    assert first == last == 7 < kinked < len(x) / 2

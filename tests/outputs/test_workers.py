@@ -1,9 +1,11 @@
 """Workers die with their parent, and a lost worker or scheduler ends in one line."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import distributed
@@ -92,3 +94,12 @@ def test_a_scheduler_without_workers_is_reported(monkeypatch, caplog):
     with distributed.LocalCluster(n_workers=0, **LOCAL) as cluster, pytest.raises(ChildProcessError, match="no worker"):
         nf.toys("daya-bay-ii", 10, workers=cluster.scheduler_address)
     assert "has no workers" in caplog.text
+
+
+def test_work_aside_runs_elsewhere_and_ends_with_a_failure_here():
+    with nf.Workers(1).aside(os.getpid) as alone, nf.Workers(2).aside(os.getpid) as shared:
+        assert alone() == os.getpid() != shared()
+        worker = psutil.Process(shared())
+    with pytest.raises(ZeroDivisionError), nf.Workers(2).aside(partial(time.sleep, 600)):
+        raise ZeroDivisionError
+    wait_for(lambda: is_gone(worker))

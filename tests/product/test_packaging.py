@@ -4,13 +4,27 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 
 def run(*command, **options):
     return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, **options).stdout
+
+
+def link_requirements(requirements, folder, extras=("",)):
+    """Those that this environment holds, and theirs in turn."""
+    for wanted in map(Requirement, requirements or ()):
+        if not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in extras):
+            found = distribution(wanted.name)
+            tops = {file.parts[0] for file in found.files} - {"..", "__pycache__"}
+            if new := [top for top in tops if not (folder / top).exists()]:
+                for top in new:
+                    (folder / top).symlink_to(found.locate_file(top))
+                link_requirements(found.requires, folder, ("", *wanted.extras))
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -33,11 +47,20 @@ def test_an_installed_copy_runs_its_main_jobs(root, tmp_path, program, route):
 
     work.mkdir()
     environment = os.environ | {"PYTHONPATH": str(target), "HOME": os.devnull}
+    python = [sys.executable]
+    if route == "wheel":  # with nothing but what it requires: no extra
+        (bare := tmp_path / "required").mkdir()
+        link_requirements(next(distributions(path=[str(target)])).requires, bare)
+        python, environment["PYTHONPATH"] = [sys.executable, "-S"], f"{target}{os.pathsep}{bare}"
+        refusal = subprocess.run(
+            [*python, "-m", "nuforecast", "explore", "one-core"], capture_output=True, text=True, env=environment
+        )
+        assert (refusal.returncode, '".[explore]"' in refusal.stderr) == (2, True), refusal.stderr
     script = "import nuforecast as nf, nuforecast.configs as c; print(nf.__file__, c.__file__)"
-    assert run(sys.executable, "-c", script, cwd=work, env=environment).count(str(target)) == 2
+    assert run(*python, "-c", script, cwd=work, env=environment).count(str(target)) == 2
     job = ["report", "one-core", "-n", 50] if route == "wheel" else ["paper", "-n", 500]
     for command in (["sensitivity", "juno-59-days" if route == "wheel" else "staged"], job):
-        run(sys.executable, "-m", "nuforecast", *command, cwd=work, env=environment)
+        run(*python, "-m", "nuforecast", *command, cwd=work, env=environment)
     papers = [f"paper/fig{n}.{kind}" for n in range(1, 6) for kind in ("png", "pdf")]
     assert all((work / name).exists() for name in (["report/figures/time.pdf"] if route == "wheel" else papers))
     assert sorted(target.rglob("*")) == files

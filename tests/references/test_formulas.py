@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nuforecast as nf
+from nuforecast.inference.likelihood.statistics import POISSON
 
 sig = nf.significance
 
@@ -63,3 +64,12 @@ def test_a_prior_for_normal_counts_against_inverted():
 def test_frequentist_measures_of_blennow_et_al():
     assert sig.frequentist_sigma(16, 16, [-1, 0, 2]) == pytest.approx([3, 4, 6])
     assert sig.crossing_sigma(16, 16) == pytest.approx(2)
+
+
+@pytest.mark.parametrize("mu", [1e-9, 0.3, 20, 1e3, 1e5])
+def test_poissons_chi2_keeps_its_digits_in_single_precision(mu):
+    counts = np.unique(np.maximum(np.round(mu + np.linspace(-4, 4, 9) * max(mu**0.5, 1)), 0))
+    with mp.workdps(40):
+        exact = [float(2 * (mp.mpf(mu) - n + (n * mp.log(mp.mpf(n) / mu) if n else 0))) for n in counts.tolist()]
+    np.testing.assert_allclose(POISSON.chi2(counts, np.array([mu])), exact, rtol=1e-11, atol=1e-11)
+    np.testing.assert_allclose(POISSON.chi2(counts, np.array([mu]), np.float32), exact, rtol=5e-5, atol=1e-6)

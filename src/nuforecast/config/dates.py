@@ -26,7 +26,7 @@ def years_after(start: str, dates: Any) -> Any:
     return (np.asarray(dates, "datetime64[D]") - np.datetime64(start)).astype(float) / DAYS_PER_YEAR
 
 
-def date_after(start: str, years: Any) -> Any:
+def date_after(start: Any, years: Any) -> Any:
     """The nearest day, as text; or a list of them."""
     days = np.rint(np.asarray(years, float) * DAYS_PER_YEAR).astype("timedelta64[D]")
-    return (np.datetime64(start) + days).astype(str).tolist()
+    return (np.asarray(start, "datetime64[D]") + days).astype(str).tolist()

@@ -1,6 +1,6 @@
 """Energy resolution: how Gaussians of given means and variances fill the bins. See docs/numerics.md."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from threading import Lock
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -166,7 +166,7 @@ def shared_kernel(edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> Ke
 class Grouped:
     """A response for each group of rows."""
 
-    def __init__(self, groups: list[tuple[Indices, Smearing]]) -> None:
+    def __init__(self, groups: Sequence[tuple[Indices, Smearing]]) -> None:
         self._groups = groups
         self._back = np.argsort(np.concatenate([rows for rows, _ in groups]))
         widths = [np.broadcast_to(part.width_mev, (len(rows), part.width_mev.shape[-1])) for rows, part in groups]

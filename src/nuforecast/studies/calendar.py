@@ -5,18 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nuforecast.config.dates import date_after
+from nuforecast.config.dates import as_date, date_after
 from nuforecast.config.running.events import Event, events
 from nuforecast.config.running.spans import spans
 from nuforecast.config.schema.config import Config
 from nuforecast.model.source.layout import near_power_gw
 
 
-def with_dates(config: Config, table: pd.DataFrame, **columns: str) -> pd.DataFrame:
-    """If the exposure has a start, a column of dates beside each of these columns of years: `date="years"`."""
-    for name, years in columns.items() if config.exposure.start else ():
-        dates = pd.Series(date_after(config.exposure.start or "", table[years].astype(float)), table.index, object)
-        table.insert(table.columns.get_loc(years) + 1, name, dates.where(table[years].notna(), None))
+def with_dates(config: Config, table: pd.DataFrame, starts: str | None = None, **columns: str) -> pd.DataFrame:
+    """If the exposure has a start, a column of dates beside each of these columns of years: `date="years"`.
+
+    `starts` names a column that holds each row's own start.
+    """
+    if not (starts or config.exposure.start):
+        return table
+    days = np.array(list(map(as_date, table[starts])) if starts else config.exposure.start, "datetime64[D]")
+    for name, years in columns.items():
+        dates = pd.Series(date_after(days, table[years].astype(float)), table.index, object)
+        table.insert(table.columns.get_loc(years) + 1, name, dates.where(table[years].notna() & ~np.isnat(days), None))
     return table
 
 

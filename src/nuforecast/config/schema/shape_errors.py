@@ -39,5 +39,5 @@ class BinToBin(Section):
 
     def in_bins(self, visible_edges_mev: Array) -> Array:
         low, high = visible_edges_mev[:-1], visible_edges_mev[1:]
-        error = np.interp((low + high) / 2, self.energy_mev, self.error) if self.energy_mev else self.error
+        error = np.interp((low + high) / 2, self.energy_mev, self.error) if self.energy_mev else np.array(self.error)
         return error * np.sqrt(self.width_mev / (high - low))

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nuforecast.arrays import Array
+from nuforecast.arrays import Array, Mask
 from nuforecast.inference.likelihood.statistics import Statistic, best_factor
 from nuforecast.inference.protocol import batches, rows_within
 
@@ -42,7 +42,7 @@ class Aligned:
         self._products = (errors[:, None] * errors).reshape(-1, errors.shape[1])
         self.pulls = self._shape[0] * self._shape[1]
 
-    def _in_cells(self, per_bin: Array, weights: Array, combine: np.ufunc = np.add) -> Array:
+    def _in_cells(self, per_bin: Array, weights: Array | Mask, combine: np.ufunc = np.add) -> Array:
         """(rows, bins) times (k, bins), combined over each cell's bins: (rows, k, cells)."""
         total = np.zeros((len(per_bin), len(weights), self._shape[1]), per_bin.dtype)
         weights = weights.astype(per_bin.dtype, copy=False)

@@ -41,7 +41,7 @@ class Survivals:
     def _at(self, baseline_km: Array, crowds: list[Crowd]) -> Survival:
         if plug_in := self._oscillator.plug_in:
             return PlugIn(plug_in, self._oscillator, self._near.energy_mev, baseline_km)
-        return ThreeFlavour(self._oscillator, self._near.energy_mev, baseline_km, self._errors.any(), crowds)
+        return ThreeFlavour(self._oscillator, self._near.energy_mev, baseline_km, bool(self._errors.any()), crowds)
 
     @cached_property
     def pooled(self) -> Survival:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from nuforecast.analysis.measures import asimov_measures
-from nuforecast.config.dates import as_date, date_after
 from nuforecast.config.loading.load import ConfigLike, load_config, resolved_value
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
@@ -23,7 +22,7 @@ from nuforecast.studies.design.axes import Axis, Vary, parse_axes
 from nuforecast.studies.design.cuts import Cuts
 from nuforecast.studies.design.dense import scanned
 from nuforecast.studies.design.grid import opened_ledger
-from nuforecast.studies.design.keys import DATE, START, YEARS, current_value, is_time, moved_detector
+from nuforecast.studies.design.keys import START, YEARS, current_value, is_time, moved_detector
 from nuforecast.studies.design.listed import PointsLike, read_designs
 from nuforecast.studies.design.points import Points
 
@@ -37,14 +36,8 @@ def _in_time(config: Config, axes: Sequence[Axis], table: pd.DataFrame) -> tuple
     names = {axis.key: axis.name for axis in axes}
     if not (years := names.pop(YEARS, None)):
         return table, {}
-    if start := names.get(START):
-        dates = (
-            day and date_after(day, length)
-            for day, length in zip(map(as_date, table[start]), table[years], strict=True)
-        )
-        table.insert(table.columns.get_loc(years) + 1, DATE, list(dates))
-        return table, {}
-    return with_dates(config, table, date=years), {} if any(map(is_time, names)) else events_table(config)
+    dated = with_dates(config, table, names.get(START), date=years)
+    return dated, {} if START in names or any(map(is_time, names)) else events_table(config)
 
 
 @checked
