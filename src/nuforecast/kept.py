@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+GRIDS = 12  # energy grids whose stages are kept: about as many as a row of a map meets
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -24,10 +26,16 @@ def _as_given(key: Any) -> Any:
 
 
 def kept(count: int) -> Callable[[Function], Function]:
-    """`lru_cache` for a function of arrays too. Its results are shared, so callers must not change them."""
+    """`lru_cache` for a function of arrays too, whose arguments go by position. Its results are shared."""
 
     def decorate(function: Function) -> Function:
-        by_keys = lru_cache(count)(lambda *keys: function(*map(_as_given, keys)))
+        @lru_cache(count)
+        def by_keys(*keys: Any) -> Any:
+            result = function(*map(_as_given, keys))
+            if isinstance(result, np.ndarray):
+                result.flags.writeable = False
+            return result
+
         return cast(Function, wraps(function)(lambda *given: by_keys(*map(_as_key, given))))
 
     return decorate

@@ -42,6 +42,7 @@ def each_alone(config, rows, keys, **options):
         (lambda: design(210), {"years": "3:25:24"}),
         (lambda: design(202), {"resolution_scale": "1.1:0.6:20"}),
         (lambda: nf.load_config("daya-bay-ii-nova"), {"years": "0.3:12:28"}),  # rival minima fade
+        (lambda: nf.load_config("daya-bay-ii", {"detectors.far.mean_baseline_km": 50}), {"years": "100:0.1:40:log"}),
         (lambda: nf.load_config("guangdong"), {"mass_kton": "20:40:10", "resolution_scale": "0.6:1:10"}),
         (
             lambda: nf.load_config("one-core", STRONG | {"reactors.cores.b": {"power_gw": 18, "baseline_km": 54}}),

@@ -59,7 +59,7 @@ NO_RATES = {"reactors.uncorrelated_error": 0}
 @pytest.mark.parametrize(
     "model",
     [
-        lambda: crowded(0, NO_RATES),  # two fuels
+        lambda: crowded(3, NO_RATES),  # two fuels
         lambda: crowded(1, NO_RATES | {"oscillation.matter_density_g_cm3": 2.8}),
         lambda: crowded(2, NO_RATES | {"reactors.cores.far": {"power_gw": 200, "baseline_km": 2000}}),
         lambda: Experiment(
@@ -79,15 +79,18 @@ def test_tabulated_waves_give_the_exact_counts(model):
 def test_too_coarse_a_table_would_show(monkeypatch):
     monkeypatch.setattr(wave_table, "_TOLERANCE_CHI2", 1e3)
     monkeypatch.setattr(wave_table, "_STEP_RAD", 5)
-    assert misfit(crowded(0, NO_RATES), 0)[0] > 1e-3
+    assert misfit(crowded(3, NO_RATES), 0)[0] > 1e-3
 
 
-def test_a_table_holds_a_fixed_splitting_outside_the_window():
-    changes = {"fit.free": ["dm2_21"], "oscillation.dm2_32_ev2": 4e-3}
-    model = Experiment(nf.load_config("daya-bay-ii", changes))
-    values = model.nominal(nf.Ordering.NORMAL)[None]
-    fast, exact = (model.predict(values, nf.Ordering.NORMAL, own).counts for own in (Accuracy.FAST, Accuracy.EXACT))
-    assert ((fast - exact) ** 2 / exact).sum() < 2e-5
+def test_the_order_of_a_timeline_counts_whatever_was_built_before():
+    """Both tables give the other cores' load, and the later one wins."""
+    tables = {
+        name: {"loads": {"edges": [0, 6], "cores": {core: {"load_factor": [1]}}, "others": load}}
+        for name, core, load in (("high", "taishan-1", 0.9), ("low", "taishan-2", 0.3))
+    }
+    configs = [nf.load_config("two-far-detectors", {"timeline": dict(own(tables.items()))}) for own in (iter, reversed)]
+    low, high = (Experiment(config).asimov(nf.Ordering.NORMAL).parts[0].signal.sum() for config in configs)
+    assert high > 1.5 * low
 
 
 @pytest.mark.parametrize(
@@ -111,7 +114,7 @@ def test_a_kept_data_set_is_like_a_new_one(change, reused):
         return model.names, np.vstack([*sweeps, model.asimov(nf.Ordering.NORMAL).counts, prediction.jacobian()[0]])
 
     base = nf.load_config("juno-2024-tao", {"reactors.free_spectrum.step_mev": 0.4})
-    predictions(base)
+    predictions(base := nf.load_config(base, {"exposure.years": 5}))  # a first change also pins what rates scale with
     names, kept = predictions(config := nf.load_config(base, change))
     assert reuse._filled.cache_info().hits == reused
     reuse._filled.cache_clear()

@@ -89,6 +89,15 @@ def predicted(model: Model, values: Array, ordering: Ordering, accuracy: Accurac
     return np.vstack([model.predict(values[rows], ordering, accuracy).counts for rows in parts])
 
 
+def dtype_of(model: Model, accuracy: Accuracy) -> Any:
+    return model.fast_dtype if accuracy is Accuracy.FAST else np.float64
+
+
+def padded(nodes: Array, padding: int) -> Array:
+    """With so many more on each side."""
+    return nodes[0] + (nodes[1] - nodes[0]) * np.arange(-padding, len(nodes) + padding)
+
+
 def rows_within(cells_per_row: int) -> int:
     """How many rows an array of a batch may have. It depends on the model alone, so results do not on the machine."""
     return max(1, _BATCH_CELLS // max(1, cells_per_row))

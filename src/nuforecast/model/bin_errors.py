@@ -134,24 +134,30 @@ def _families(groups: Sequence[Owners]) -> list[set[int]]:
     return families
 
 
+def _cell_pulls(owners: Owners, totals: Sequence[Array]) -> Owners:
+    """`_fewest`, for data sets that have the same bins."""
+    errors = _fewest(np.array([list(own.values()) for own in owners]), np.array([totals[i] for i in owners[0]]))
+    return [dict(zip(owners[0], own, strict=True)) for own in errors]
+
+
 def _aligned(groups: Sequence[Owners], edges_mev: Sequence[Array], totals: Sequence[Array]) -> Aligned | None:
     """None if unlike bins share an error, or a cell has many pulls."""
     ends = np.cumsum([len(own) for own in totals]).tolist()
     bins = [slice(end - len(own), end) for end, own in zip(ends, totals, strict=True)]
-    errors, runs, cells, most = np.zeros((_MOST_ALIGNED, ends[-1])), list[tuple[slice, slice]](), slice(0), 0
+    errors, runs, first_cell, most_pulls = np.zeros((_MOST_ALIGNED, ends[-1])), list[tuple[slice, slice]](), 0, 0
     for family in _families(groups):
         if len({edges_mev[i].round(9).tobytes() for i in family}) > 1:
             return None
-        cells, pulls = slice(cells.stop, cells.stop + len(totals[min(family)])), slice(0)
+        pulls = [pull for owners in groups if family >= owners[0].keys() for pull in _cell_pulls(owners, totals)]
+        if len(pulls) > _MOST_ALIGNED:
+            return None
+        for number, pull in enumerate(pulls):
+            for i, own in pull.items():
+                errors[number, bins[i]] = own
+        cells = slice(first_cell, first_cell + len(totals[min(family)]))
         runs += [(bins[i], cells) for i in sorted(family)]
-        for owners in (owners for owners in groups if family >= owners[0].keys()):
-            found = _fewest(np.array([list(own.values()) for own in owners]), np.array([totals[i] for i in owners[0]]))
-            pulls = slice(pulls.stop, pulls.stop + len(found))
-            if (most := max(most, pulls.stop)) > _MOST_ALIGNED:
-                return None
-            for n, i in enumerate(owners[0]):
-                errors[pulls, bins[i]] = found[:, n]
-    return Aligned(errors[:most], runs)
+        first_cell, most_pulls = cells.stop, max(most_pulls, len(pulls))
+    return Aligned(errors[:most_pulls], runs)
 
 
 def bin_errors(config: Config, data_sets: Sequence[DataSet], signals: Sequence[Array]) -> BinErrors:

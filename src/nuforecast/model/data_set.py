@@ -88,9 +88,9 @@ class DataSet:
             title: registry.modes([rate_systematic(span, title, counts)], bins)
             for title, counts in self.backgrounds.items()
         }
-        self._background_modes = sum(self._each_background_modes.values(), Modes.none(bins))
+        self._background_modes = Modes.joined(self._each_background_modes.values(), bins)
         errors = np.linalg.norm(self._core_modes.basis, axis=0)
-        self.survivals = Survivals(oscillator, ranges, events, self.averaged, errors)
+        self.survivals = Survivals(oscillator, ranges, events, self.averaged, self.events, errors)
         self._oscillation_index = np.arange(len(oscillator.names))
         self._signal_modes = Modes.none(bins)
         self.private_errors: Array | None = None  # of the signal, from its covariance

@@ -13,7 +13,7 @@ from nuforecast.config.running.spans import spans
 from nuforecast.config.schema.config import Config
 from nuforecast.errors import InputError
 from nuforecast.inference.likelihood.bin_to_bin import BinErrors
-from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy, rows_within
+from nuforecast.inference.protocol import INTERPOLATION_ORDER, Accuracy, dtype_of, padded, rows_within
 from nuforecast.model.bin_errors import bin_errors, has_bin_errors
 from nuforecast.model.covariance import BINS_GROUP, bin_covariance, fitted_source_covariance, source_modes
 from nuforecast.model.data_set import DataSet
@@ -133,8 +133,7 @@ class Experiment:
     def predict(
         self, values: Array, ordering: Ordering, accuracy: Accuracy = Accuracy.EXACT, derivatives: bool = False
     ) -> Prediction:
-        dtype = self.fast_dtype if accuracy is Accuracy.FAST else np.float64
-        once = Once()
+        dtype, once = dtype_of(self, accuracy), Once()
         parts = {each: each.predict(values, ordering, accuracy, dtype, derivatives, once) for each in self._by_size}
         return Prediction([parts[each] for each in self.data_sets], self.bins, len(self.parameters))
 
@@ -165,7 +164,7 @@ class Experiment:
         values = np.where(np.arange(len(values)) == self.searched, self.nominal(ordering), values)
         key, spare = (ordering, values.tobytes()), INTERPOLATION_ORDER // 2
         if key not in self._sweeps:
-            nodes = self.nodes[0] + (self.nodes[1] - self.nodes[0]) * np.arange(-spare, len(self.nodes) + spare)
+            nodes = padded(self.nodes, spare)
             parts = [data_set.sweep(values, ordering, nodes, self.fast_dtype) for data_set in self.data_sets]
             counts = np.hstack(parts) if len(parts) > 1 else parts[0]
             kept = min(_KEPT_SWEEPS, rows_within(counts.size))

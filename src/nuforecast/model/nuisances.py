@@ -1,6 +1,6 @@
 """Declaring systematics. One name is one parameter, in whichever data sets it appears."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from math import inf
@@ -52,10 +52,16 @@ class Modes:
         return cls(np.array(list(rows), dtype=int), np.array(list(rows.values())).reshape(len(rows), size))
 
     def times(self, factor: float) -> "Modes":
-        return Modes(self.index, factor * self.basis)
+        return self if factor == 1 else Modes(self.index, factor * self.basis)
+
+    @classmethod
+    def joined(cls, parts: Collection["Modes"], size: int) -> "Modes":
+        return cls.summed(
+            (i for part in parts for i in part.index), (row for part in parts for row in part.basis), size
+        )
 
     def __add__(self, other: "Modes") -> "Modes":
-        return Modes.summed([*self.index, *other.index], [*self.basis, *other.basis], self.basis.shape[1])
+        return Modes.joined([self, other], self.basis.shape[1])
 
     def __bool__(self) -> bool:
         return len(self.index) > 0

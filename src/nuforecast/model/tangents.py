@@ -62,7 +62,7 @@ class Tangent:
 
 def _as_slice(index: Indices) -> Indices | slice:
     """If they follow each other, since NumPy then adds in place."""
-    return slice(index[0], index[-1] + 1) if (index[1:] - index[:-1] == 1).all() else index
+    return slice(index[0], index[-1] + 1) if index.tolist() == list(range(index[0], index[-1] + 1)) else index
 
 
 @dataclass(frozen=True)

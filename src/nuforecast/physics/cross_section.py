@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nuforecast.arrays import Array
-from nuforecast.kept import kept
+from nuforecast.kept import GRIDS, kept
 from nuforecast.physics.constants import ELECTRON_MASS_MEV as M_E
 from nuforecast.physics.constants import FERMI_PER_MEV2, FINE_STRUCTURE, HBAR_C_MEV_CM, HBAR_MEV_S
 from nuforecast.physics.constants import NEUTRON_MASS_MEV as M_N
@@ -16,7 +16,6 @@ _DELTA_MEV = M_N - M_P
 _NUCLEON_MEV = (M_N + M_P) / 2
 _THRESHOLD_MEV = ((M_N + M_E) ** 2 - M_P**2) / (2 * M_P)
 _MAGNETIC = 3.706
-_KEPT_GRIDS = 12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)  # both integrands are nearly linear
 
 
@@ -47,7 +46,7 @@ def zeroth_order(energy_mev: Array) -> Interaction:
     return Interaction(0.0952e-42 * positron * _momentum(positron), positron + M_E, np.zeros_like(positron))
 
 
-@kept(_KEPT_GRIDS)
+@kept(GRIDS)
 def vogel_beacom(energy_mev: Array) -> Interaction:
     """Order 1/M, normalised to the neutron lifetime: Phys. Rev. D 60, 053003, Eqs. 11 to 15."""
     g, lifetime_s, phase_space = 1.2701, 878.4, 1.71465
@@ -69,7 +68,7 @@ def vogel_beacom(energy_mev: Array) -> Interaction:
     return _moments(e1, np.maximum(per_cos, 0) * _WEIGHTS * (neutrino > _THRESHOLD_MEV))
 
 
-@kept(_KEPT_GRIDS)
+@kept(GRIDS)
 def strumia_vissani(energy_mev: Array) -> Interaction:
     """Exact kinematics, the amplitude at next-to-leading order, and radiative corrections: astro-ph/0302055."""
     neutrino = np.maximum(energy_mev, _THRESHOLD_MEV)[:, None]

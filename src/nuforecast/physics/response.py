@@ -9,14 +9,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from nuforecast.arrays import Array, Indices, Real
-from nuforecast.kept import kept
+from nuforecast.kept import GRIDS, kept
 
 # A perfect detector would need an infinite grid. This width lowers Δχ² by under 0.1%.
 MIN_WIDTH_MEV = 5e-4
 REACH_SIGMA = 8.0
 _BLOCK_BINS = 64
 _DENSE_CELLS = 2_000_000
-_KEPT_KERNELS = 12
 _KEPT_BYTES = 250_000_000  # of all kernels' matrices
 
 
@@ -157,7 +156,7 @@ class Kernel:
         return pulled
 
 
-@kept(_KEPT_KERNELS)
+@kept(GRIDS)
 def shared_kernel(edges_mev: Array, mean_mev: Array, variance_mev2: Array) -> Kernel:
     """The latest few are kept with their matrices, since most changes of a design leave some response as it was."""
     return Kernel(edges_mev, mean_mev, variance_mev2)

@@ -4,13 +4,21 @@ from typing import Any, NoReturn
 
 
 class FrozenDict(dict[str, Any]):
+    """Two are equal only in the same order, which decides what wins in a timeline, and each toy's random numbers."""
+
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("a config is frozen; nf.load_config(config, changes) makes a changed copy")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __hash__(self) -> int:  # type: ignore[override]
-        return hash(frozenset(self.items()))
+        return hash(tuple(self.items()))
+
+    def __eq__(self, other: object) -> bool:
+        return dict.__eq__(self, other) is True and (not isinstance(other, FrozenDict) or list(self) == list(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return FrozenDict, (dict(self),)

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dtrtri
 from nuforecast.arrays import Array, Real
 from nuforecast.inference.likelihood.constraints import Constraint
 from nuforecast.inference.likelihood.statistics import MIN_EXPECTED, Statistic
-from nuforecast.inference.protocol import Accuracy, Model, batches
+from nuforecast.inference.protocol import Accuracy, Model, batches, dtype_of
 from nuforecast.ordering import Ordering
 
 
@@ -105,7 +105,7 @@ class Likelihood:
         mu = np.maximum(expected, MIN_EXPECTED)
         factor, pulls = self.bin_factors(mu, data)
         mu = np.maximum(mu * factor, MIN_EXPECTED) if self.bin_errors else mu
-        dtype = self.model.fast_dtype if accuracy is Accuracy.FAST else float
+        dtype = dtype_of(self.model, accuracy)
         chi2 = self.statistic.chi2(data.counts, mu, dtype).sum(axis=1) + np.vecdot(pulls, pulls)
         return chi2, self.statistic.slope(data.counts, mu) * (factor * (expected > MIN_EXPECTED))
 

@@ -44,8 +44,8 @@ class Aligned:
 
     def _in_cells(self, per_bin: Array, weights: Array | Mask, combine: np.ufunc = np.add) -> Array:
         """(rows, bins) times (k, bins), combined over each cell's bins: (rows, k, cells)."""
-        total = np.zeros((len(per_bin), len(weights), self._shape[1]), per_bin.dtype)
-        weights = weights.astype(per_bin.dtype, copy=False)
+        total = np.zeros((len(per_bin), len(weights), self._shape[1]), np.result_type(per_bin, np.float32))
+        weights = weights.astype(total.dtype, copy=False)
         for bins, cells in self._runs:
             combine(total[..., cells], per_bin[:, None, bins] * weights[:, bins], out=total[..., cells])
         return total

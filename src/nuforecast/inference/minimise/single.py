@@ -9,7 +9,7 @@ from nuforecast.inference.likelihood.chi2 import Data, Likelihood
 from nuforecast.inference.likelihood.statistics import MIN_EXPECTED
 from nuforecast.inference.minimise.descent import Minima
 from nuforecast.inference.minimise.surface import local_minima
-from nuforecast.inference.protocol import INTERPOLATION_ORDER
+from nuforecast.inference.protocol import INTERPOLATION_ORDER, padded
 from nuforecast.ordering import Ordering
 
 _REACH = INTERPOLATION_ORDER // 2  # nodes on each side
@@ -55,8 +55,7 @@ def _expected(likelihood: Likelihood, ordering: Ordering) -> Array:
 def _fitted(likelihood: Likelihood, ordering: Ordering, of_counts: Array, data: Data) -> Minima:
     """From the counts' χ², (rows, as for `_expected`)."""
     nodes, curves = likelihood.model.nodes, of_counts
-    padded = nodes[0] + (nodes[1] - nodes[0]) * np.arange(-_REACH, len(nodes) + _REACH)
-    residuals = likelihood.residuals(padded[:, None], ordering)
+    residuals = likelihood.residuals(padded(nodes, _REACH)[:, None], ordering)
     for i, external in enumerate(likelihood.externals[ordering]):
         curves = curves + external.penalty(residuals[:, i] - data.shifts[:, i, None])[0]
     return _lowest(curves, nodes)

@@ -58,7 +58,10 @@ def at_nodes(
         points = np.tile(anchor, (len(model.nodes), 1))
         points[:, model.searched] = model.nodes
         counts = model.sweep(anchor, ordering)
-    return points, np.hstack([counts - reference, likelihood.residuals(points, ordering)], dtype=dtype)
+    misfit = np.empty((len(points), len(reference) + likelihood.constraints), dtype)
+    np.subtract(counts, reference, out=misfit[:, : len(reference)])
+    misfit[:, len(reference) :] = likelihood.residuals(points, ordering)
+    return points, misfit
 
 
 def constant_phase_directions(likelihood: Likelihood, from_counts: Array, compensated: Mask | bool = True) -> Array:

@@ -231,7 +231,9 @@ class LinearFit:
         shifted = by_node + offsets.T.astype(dtype).reshape(len(by_node), -1)
         at_node = shifted.min(axis=0)
         numbers = np.arange(len(by_node), dtype=np.min_scalar_type(len(by_node)))[:, None]
-        column = ((shifted == at_node).view(np.uint8) * numbers).max(axis=0).astype(int)  # argmin, but far quicker
+        column = (
+            ((shifted == at_node).view(np.uint8) * numbers).max(axis=0).astype(int)
+        )  # argmin is slow this way round
         if len(self._nodes) == 1:
             return at_node, np.zeros(len(curves)), column
         # For each column: how far it lies from its stencil's centre, and the range of the step from that centre.

@@ -8,9 +8,10 @@ import numpy as np
 
 from nuforecast.arrays import Array, Mask
 from nuforecast.config.files import reactor_table
-from nuforecast.config.plugins import flux_model
+from nuforecast.config.plugins import flux_model, is_built_in
 from nuforecast.config.schema.reactors import FluxTable, Reactors
 from nuforecast.config.schema.shape_errors import ShapeError
+from nuforecast.kept import GRIDS, kept
 from nuforecast.model.nuisances import Systematic
 from nuforecast.model.source.layout import Layout
 
@@ -44,11 +45,18 @@ class Events:
         return left[:, kept], sizes[kept, None] * right[kept] @ self.spectra
 
 
+def _named_spectra(flux: str, energy_mev: Array) -> Array:
+    return flux_model(flux).spectra(energy_mev, reactor_table("huber_mueller"))
+
+
+_kept_spectra = kept(GRIDS)(_named_spectra)
+
+
 def isotope_spectra(reactors: Reactors, energy_mev: Array) -> Array:
     """Antineutrinos per MeV per fission, (isotopes, energies), before corrections."""
     if isinstance(reactors.flux, FluxTable):
         return reactors.flux.at(energy_mev)
-    return flux_model(reactors.flux).spectra(energy_mev, reactor_table("huber_mueller"))
+    return (_kept_spectra if is_built_in(reactors.flux) else _named_spectra)(reactors.flux, energy_mev)
 
 
 def _per_fission(reactors: Reactors, energy_mev: Array) -> tuple[Array, dict[str, Array]]:

@@ -13,6 +13,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from nuforecast.arrays import Array
 from nuforecast.inference.protocol import batches, rows_within
+from nuforecast.kept import GRIDS, kept
 from nuforecast.model.once import Once
 from nuforecast.model.survival.oscillator import SEARCHED, Oscillator
 from nuforecast.model.survival.protocol import Oscillated
@@ -34,6 +35,13 @@ def _knot_count(oscillator: Oscillator) -> int:
         return 1
     ratio = min(POTENTIAL_PER_UNIT * density * MAX_ENERGY_MEV / oscillation.dm2_21_ev2 / 4, 0.6)
     return max(2, int(np.ceil(np.log(1e-8) / np.log(ratio))))
+
+
+@kept(GRIDS)
+def _interpolation(count: int, energy_mev: Array) -> tuple[Array, Array]:
+    """So many knots in MeV, and the matrix (knots, energies) from values at them to the polynomial through those."""
+    knots, at_energies = chebpts1(count), chebvander(2 * energy_mev / MAX_ENERGY_MEV - 1, count - 1)
+    return (knots + 1) * MAX_ENERGY_MEV / 2, np.linalg.solve(chebvander(knots, count - 1).T, at_energies.T)
 
 
 def _cos_sin(phases: Array, sines: bool = False) -> tuple[Array, Array]:
@@ -83,10 +91,7 @@ class ThreeFlavour:
         self._tables = [(row, *each) for row, crowd in enumerate(crowds, len(baseline_km)) for each in crowd]
         self._phase_per_ev2 = PHASE_PER_UNIT * baseline_km[:, None] / energy_mev
         self._geometry = baseline_km.tobytes(), energy_mev.tobytes()
-        knots = chebpts1(_knot_count(oscillator))
-        self._knots_mev = (knots + 1) * MAX_ENERGY_MEV / 2
-        at_energies = chebvander(2 * energy_mev / MAX_ENERGY_MEV - 1, len(knots) - 1)
-        self._to_energies = np.linalg.solve(chebvander(knots, len(knots) - 1).T, at_energies.T)  # (knots, energies)
+        self._knots_mev, self._to_energies = _interpolation(_knot_count(oscillator), energy_mev)
 
     def _terms(self, values: Any, ordering: Ordering) -> Array:
         """Three amplitudes and then three splittings at the knots, (..., 6, knots)."""

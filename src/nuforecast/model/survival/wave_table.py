@@ -37,7 +37,7 @@ class WaveTable:
         self._per_step, self._lowest_ev2 = float(1 / step), float(dm2_ev2[0])
         self._offsets = np.log(energy_mev[-1] / energy_mev) / step  # each energy's position, at the lowest Δm²
 
-        rad_per_km = PHASE_PER_UNIT * lowest * np.exp(np.arange(0, np.log(highest / lowest) + 2 * step, step))
+        rad_per_km = PHASE_PER_UNIT * lowest * np.exp(np.arange(0, np.log(highest / lowest) + 3 * step, step))
         values, slopes = np.zeros((2, len(rad_per_km), len(spectra)))
         order = np.argsort(baseline_km)
         for cores in np.array_split(order, -(-len(order) // _CORES_AT_ONCE)):
@@ -55,7 +55,7 @@ class WaveTable:
         """The mean cosine, and its derivative in Δm², both (..., energies). Δm² may be negative, and broadcast."""
         dtype = dm2_ev2.dtype
         position = np.log(np.abs(dm2_ev2) / self._lowest_ev2) * self._per_step + self._offsets.astype(dtype)
-        start = np.floor(position)
+        start = np.floor(position.clip(0, self._cubics[dtype].shape[1] - 1, out=position))
         t, piece = position - start, start.astype(int)
         parts = []
         for cubics in self._cubics[dtype]:  # (pieces, 4), for each fuel

@@ -13,7 +13,6 @@ from nuforecast.model.survival.pooled import Pooled, pooling
 from nuforecast.model.survival.protocol import Survival
 from nuforecast.model.survival.three_flavour import FAST_PAIRS, SOLAR_PAIR, Crowd, ThreeFlavour
 from nuforecast.model.survival.wave_table import WaveTable
-from nuforecast.ordering import Ordering
 from nuforecast.physics.flux import MAX_ENERGY_MEV
 from nuforecast.physics.oscillation import POTENTIAL_PER_UNIT
 
@@ -25,11 +24,11 @@ class Survivals:
     """All take events (rows, cores, energies), in which any distant cores are one row after the others."""
 
     def __init__(
-        self, oscillator: Oscillator, ranges: Ranges, events: Events, averaged: Averaging, errors: Array
+        self, oscillator: Oscillator, ranges: Ranges, events: Events, averaged: Averaging, rows: Array, errors: Array
     ) -> None:
-        """`errors` are the relative ones of each row's rate, in the fit."""
+        """`rows` are the nominal events in that form, and `errors` the relative ones of each row's rate in the fit."""
         self._oscillator, self._ranges, self._errors = oscillator, ranges, errors
-        self._rows, self._near = events.with_one_row_for(averaged.is_distant), events[~averaged.is_distant]
+        self._rows, self._near = rows, events[~averaged.is_distant]
         matter_ev2 = POTENTIAL_PER_UNIT * oscillator.oscillation.matter_density_g_cm3 * MAX_ENERGY_MEV
         self._solar_ev2 = 0.9 * ranges.dm2_21_ev2[0], 1.1 * ranges.dm2_21_ev2[1] + 2 * matter_ev2
         self._distant: list[Crowd] = []
@@ -59,9 +58,7 @@ class Survivals:
         """In single precision. If no core's rate is fitted, tables hold the sum over them all."""
         if self._oscillator.plug_in or self._errors.any():
             return self.pooled
-        near, (_, solar_ev2) = self._near, self._solar_ev2
-        held_ev2 = [abs(self._oscillator.oscillation.mixing(each).dm2_32_ev2) for each in Ordering]
-        low, *_, high = sorted([*self._ranges.dm2_32_ev2, *held_ev2])
+        near, (_, solar_ev2), (low, high) = self._near, self._solar_ev2, self._ranges.dm2_32_ev2
         rows = self.pooled.rows if isinstance(self.pooled, Pooled) else len(self._rows)
         if rows - len(self._distant) <= _TABLE_COST * len(near.by_fuel[1]) or solar_ev2 > _LARGEST_SOLAR_SHARE * low:
             return self.pooled
@@ -70,5 +67,5 @@ class Survivals:
             (FAST_PAIRS, WaveTable(near, (low - solar_ev2, high + solar_ev2), FAST_HEIGHT)),
         ]
         is_distant = np.arange(len(self._rows)) == len(near.baseline_km)
-        sums = np.array([~is_distant, *[is_distant] * len(self._distant)], float)
+        sums = np.array([~is_distant, is_distant] if self._distant else [~is_distant], float)
         return Pooled(self._at(np.zeros(0), [crowd, *self._distant]), sums)

@@ -37,12 +37,20 @@ class _Plan(NamedTuple):
 _FITS, _LAWS = _Plan(5, 7, None), _Plan(1, 4, 5)  # the law's first knots are among the fit's
 
 
+def _evened(rising: Array) -> Array:
+    """Their logarithms, if those are the more evenly spaced. Through uneven knots a polynomial amplifies noise."""
+    if rising[0] * rising[-1] <= 0:
+        return rising
+    choices = rising, np.sign(rising) * np.log(np.abs(rising))
+    return min(choices, key=lambda own: np.diff(own).max() / np.diff(own).min().clip(1e-300))
+
+
 def _axis(values: list[Any], first_knots: int | None) -> Axis:
     """Thinned to these, if it has many numbers in order."""
     if first_knots and len(values) >= _FEWEST_VALUES and all(isinstance(value, int | float) for value in values):
         rising = np.array(values, float) * np.sign(values[-1] - values[0])
         if (np.diff(rising) > 0).all():
-            return Axis.thinned(rising, first_knots)
+            return Axis.thinned(_evened(rising), first_knots)
     return Axis.whole(len(values))
 
 
