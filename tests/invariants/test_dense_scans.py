@@ -42,7 +42,6 @@ def each_alone(config, rows, keys, **options):
         (lambda: design(210), {"years": "3:25:24"}),
         (lambda: design(202), {"resolution_scale": "1.1:0.6:20"}),
         (lambda: nf.load_config("daya-bay-ii-nova"), {"years": "0.3:12:28"}),  # rival minima fade
-        (lambda: nf.load_config("daya-bay-ii", {"detectors.far.mean_baseline_km": 50}), {"years": "100:0.1:40:log"}),
         (lambda: nf.load_config("guangdong"), {"mass_kton": "20:40:10", "resolution_scale": "0.6:1:10"}),
         (
             lambda: nf.load_config("one-core", STRONG | {"reactors.cores.b": {"power_gw": 18, "baseline_km": 54}}),
@@ -64,6 +63,12 @@ def test_rows_are_those_of_the_points_alone(computed, monkeypatch, config, vary)
     np.testing.assert_allclose(rows[CHANCES], alone[CHANCES], atol=0.007)  # a point's own draws leave 0.0062
     np.testing.assert_allclose(rows["sigma_frequentist"], alone["sigma_frequentist"], atol=0.1)
     assert (rows[SIZES] - alone[SIZES]).div(alone["width"], axis=0).abs().max(axis=None) < 0.04
+
+
+def test_a_geometric_axis_amplifies_no_noise():
+    config = nf.load_config("daya-bay-ii", {"detectors.far.mean_baseline_km": 50})
+    rows = nf.scan(config, {"years": "0.1:100:20:log"}, workers=1).to_frame()[-8:]
+    np.testing.assert_allclose(rows["delta_chi2"], each_alone(config, rows, ["years"])["delta_chi2"], rtol=3e-4)
 
 
 def test_an_interpolated_row_is_the_global_minimum_of_the_exact_model(computed):
