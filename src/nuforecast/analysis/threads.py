@@ -3,10 +3,19 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 import scipy.linalg  # noqa: F401 (it brings a second BLAS, which must be loaded to be limited)
 from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)
+_LARGEST_KEPT_BYTES = 32_000_000  # just under glibc's limit
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    # Freeing one large block makes glibc keep smaller ones. Else it may hand each batch's arrays back to the system,
+    # and fetching them again takes a quarter of a toy's time.
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)
+    return ThreadpoolController()
 
 
 def one_thread() -> Any:

@@ -120,7 +120,8 @@ def _with_open_tails(quantiles: Array) -> Array:
 
 def _log_odds(weights: Array) -> Array:
     """Of lying below each of a sorted sample. Each side is summed from its own tail, which keeps its digits."""
-    return np.log((np.cumsum(weights) - weights / 2) / (np.cumsum(weights[::-1])[::-1] - weights / 2))
+    half = weights / 2
+    return np.log((np.cumsum(weights) - half) / (np.cumsum(weights[::-1])[::-1] - half))
 
 
 @lru_cache(maxsize=2)

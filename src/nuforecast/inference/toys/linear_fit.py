@@ -243,7 +243,8 @@ class LinearFit:
         x, low, high = steps.take(column, axis=1)
         centre = column - off_centre[column]
         each = np.arange(draws)
-        rises = by_node.take(each + draws * centre + draws * _STENCIL[:, None]) - by_node.take(each + draws * column)
+        rises = by_node.take(each + draws * centre + draws * _STENCIL[:, None])
+        rises -= by_node.take(each + draws * column)
         c0, c1, c2, c3, c4 = _TO_POWERS.astype(dtype) @ rises
         s1, s2, s3, k1, k2 = 2 * c2, 3 * c3, 4 * c4, 6 * c3, 12 * c4  # of the slope, and of the curvature
         for _ in range(3):  # Newton's method

@@ -13,10 +13,9 @@ def _lagrange(knots: Array, at: Array, degree: int) -> tuple[Indices, Array]:
     """The degree + 1 knots around each of `at`, and their weights in the polynomial through them; (at, degree + 1)."""
     first = np.clip(np.searchsorted(knots, at) - (degree + 1) // 2, 0, len(knots) - degree - 1)
     stencil = first[:, None] + np.arange(degree + 1)
-    x, weights = knots[stencil], np.ones(stencil.shape)
-    for i, j in itertools.permutations(range(degree + 1), 2):
-        weights[:, i] *= (at - x[:, j]) / (x[:, i] - x[:, j])
-    return stencil, weights
+    x, is_own = knots[stencil], np.eye(degree + 1, dtype=bool)
+    factors = (at[:, None] - x)[:, None] / np.where(is_own, 1, x[..., None] - x[:, None])  # (x − xⱼ) / (xᵢ − xⱼ)
+    return stencil, factors.prod(axis=2, where=~is_own)
 
 
 @dataclass(frozen=True)
