@@ -49,6 +49,12 @@ class Fitted:
     moves: list[Array]
 
 
+def _least(by_node: Array) -> tuple[Array, Indices]:
+    """Of (nodes, draws): each draw's least value, and its node. Along this axis, argmin would take far longer."""
+    least, numbers = by_node.min(axis=0), np.arange(len(by_node), dtype=np.min_scalar_type(len(by_node)))
+    return least, ((by_node == least).view(np.uint8) * numbers[:, None]).max(axis=0).astype(int)
+
+
 class LinearFit:
     """`functionals` @ ε is all that it needs of a draw."""
 
@@ -228,12 +234,7 @@ class LinearFit:
     def _lowest(self, curves: Array, offsets: Array) -> tuple[Array, Array, Indices]:
         """Each curve's least value, its position and its column: the best node, refined by a quartic through five."""
         dtype, draws, by_node = curves.dtype, len(curves), np.ascontiguousarray(curves.T)
-        shifted = by_node + offsets.T.astype(dtype).reshape(len(by_node), -1)
-        at_node = shifted.min(axis=0)
-        numbers = np.arange(len(by_node), dtype=np.min_scalar_type(len(by_node)))[:, None]
-        column = (
-            ((shifted == at_node).view(np.uint8) * numbers).max(axis=0).astype(int)
-        )  # argmin is slow this way round
+        at_node, column = _least(by_node + offsets.T.astype(dtype).reshape(len(by_node), -1))
         if len(self._nodes) == 1:
             return at_node, np.zeros(len(curves)), column
         # For each column: how far it lies from its stencil's centre, and the range of the step from that centre.
