@@ -210,7 +210,8 @@ detectors:
     ],
 )
 def test_a_change_to_a_plant_is_as_if_written_there(change, written):
-    assert load(KOREA, f"reactors.plants.{change}").reactors.cores == load(KOREA.replace(*written)).reactors.cores
+    changed, expected = load(KOREA, f"reactors.plants.{change}"), load(KOREA.replace(*written))
+    assert dict(changed.reactors.cores) == dict(expected.reactors.cores)  # in any order
 
 
 def test_a_list_of_plants_replaces_the_catalogues_but_not_the_users_own_cores():
